@@ -1,0 +1,158 @@
+//! Lowers loops and the generators that `sum`, `any` and their like consume.
+
+use super::bounds::Bounds;
+use super::builder::{Builder, Slot};
+use super::control::ROOMY;
+use super::{Instruction, Place, Register, Scalar};
+use crate::math::integer::{Comparison, Operator};
+use crate::runtime::Value;
+use crate::runtime::builtins::{Fold, operators};
+use crate::runtime::list::Storage;
+use crate::tree::{Binder, Expr, Step};
+use crate::types::Type;
+
+pub type Body<'f, 'a> = &'f mut dyn FnMut(&mut Builder<'a>);
+type ItemBody<'f, 'a> = &'f mut dyn FnMut(&mut Builder<'a>, Slot);
+
+impl<'a> Builder<'a> {
+    pub fn steps(&mut self, steps: &[Step], body: Body<'_, 'a>) {
+        match steps.split_first() {
+            None => body(self),
+            Some((Step::For(binder), rest)) => self.each(binder, &mut |this| this.steps(rest, body)),
+            Some((Step::If(condition), rest)) => {
+                let skip = self.label();
+                self.branch(condition, false, skip);
+                self.steps(rest, body);
+                self.mark(skip);
+            }
+        }
+    }
+
+    pub fn each(&mut self, binder: &Binder, body: Body<'_, 'a>) {
+        let (ty, item) = (&binder.source.ty, binder.source.ty.item().unwrap_or(Type::Int));
+        let source = self.expr(&binder.source);
+        let source = self.stable(source);
+        let body: ItemBody = &mut |this, slot| {
+            this.bind(&binder.pattern, slot, &item);
+            body(this);
+        };
+        if let Some(items) = self.few_items(&source, ty) {
+            let outer = self.unrolling;
+            self.unrolling /= items.len().max(1);
+            for value in items {
+                let slot = self.constant_slot(value, &item);
+                body(self, slot);
+            }
+            self.unrolling = outer;
+            return;
+        }
+        if let Type::Range = ty {
+            let (low, high) = self.ends(&source);
+            return self.count_through(low, high, 1, &mut |this, counter| body(this, counter.into()));
+        }
+        let source = self.whole(&source);
+        match ty {
+            Type::Lazy(_) => self.lazy_loop(source, &item, body),
+            Type::Grid => {
+                let numbers = self.operator(&operators::COORDINATES, &[source], Type::list(Type::Int));
+                self.index_loop(numbers, Storage::Ints, 2, &mut |this, at| {
+                    let one = this.constant(1);
+                    let cell = [at, this.arithmetic(Operator::Add, at, one)];
+                    let cell = cell.map(|at| this.item_of(numbers, at, Storage::Ints, &Type::Int).into());
+                    body(this, Slot::Tuple(cell.into()));
+                });
+            }
+            _ => {
+                let storage = Storage::for_items(&item);
+                let list = if let Type::List(_) = ty {
+                    source
+                } else {
+                    self.operator(&operators::TO_LIST, &[source], Type::list(item.clone()))
+                };
+                self.index_loop(list, storage, 1, &mut |this, at| {
+                    let value = this.item_of(list, at, storage, &item);
+                    body(this, value.into());
+                });
+            }
+        }
+    }
+
+    /// The items of a constant collection that is worth unrolling.
+    fn few_items(&self, source: &Slot, ty: &Type) -> Option<Vec<Value>> {
+        let allowed =
+            self.unrolling > 1 && self.code.len() < ROOMY && matches!(ty, Type::List(_) | Type::Range | Type::Set(_));
+        let items: Vec<Value> = self.known(source).filter(|_| allowed)?.items().take(self.unrolling + 1).collect();
+        (items.len() <= self.unrolling).then_some(items)
+    }
+
+    fn index_loop(&mut self, list: Register, storage: Storage, stride: i64, body: &mut dyn FnMut(&mut Self, Scalar)) {
+        let (zero, length) = (self.constant(0), self.list_length(Place::at(list), storage));
+        self.count_through(zero, length, stride, body);
+    }
+
+    /// The stride must divide the distance, so that the counter cannot overflow.
+    pub fn count_through(&mut self, low: Scalar, high: Scalar, stride: i64, body: &mut dyn FnMut(&mut Self, Scalar)) {
+        let (top, end) = (self.label(), self.label());
+        let least = self.bounds(low).0;
+        let counter = self.scalar_within(Bounds(least, self.bounds(high).1.saturating_sub(1).max(least)));
+        self.jump_if(low, Comparison::GreaterOrEqual, high, end);
+        self.emit(Instruction::Copy { to: counter, from: low });
+        self.mark(top);
+        body(self, counter);
+        let stride = self.constant(stride);
+        self.emit(Instruction::Arithmetic { operator: Operator::Add, to: counter, a: counter, b: stride, exact: true });
+        self.emit(Instruction::Branch { comparison: Comparison::Less, a: counter, b: high, target: top });
+        self.mark(end);
+    }
+
+    fn lazy_loop(&mut self, source: Register, item: &Type, body: ItemBody<'_, 'a>) {
+        let (top, end) = (self.label(), self.label());
+        let (cursor, to) = (self.new_list(Storage::Ints), self.register(item));
+        self.mark(top);
+        self.emit(Instruction::Next { to, source, cursor, target: end });
+        body(self, to.into());
+        self.jump(top);
+        self.mark(end);
+    }
+
+    pub fn fold(&mut self, fold: Fold, steps: &[Step], item: &Expr, ty: &Type) -> Register {
+        let combine = |this: &mut Self, total: Scalar, operator: Operator| {
+            let value = this.scalar(item);
+            this.update(total, operator, value);
+        };
+        let end = self.label();
+        let total = match fold {
+            Fold::Combine(operator, start) => {
+                let total = self.counter(start);
+                self.steps(steps, &mut |this| combine(this, total, operator));
+                total
+            }
+            Fold::Least | Fold::Greatest => {
+                let (start, operator) =
+                    if fold == Fold::Least { (i64::MAX, Operator::Min) } else { (i64::MIN, Operator::Max) };
+                let (total, found, yes) = (self.counter(start), self.counter(0), self.constant(1));
+                self.steps(steps, &mut |this| {
+                    combine(this, total, operator);
+                    this.emit(Instruction::Copy { to: found, from: yes });
+                });
+                self.jump_on(found, true, end);
+                self.operator(&operators::NO_EXTREME, &[], Type::Unit);
+                total
+            }
+            Fold::Any | Fold::All => {
+                let deciding = fold == Fold::Any;
+                let (to, from) = (self.counter(deciding.into()), self.constant((!deciding).into()));
+                self.steps(steps, &mut |this| this.branch(item, deciding, end));
+                self.emit(Instruction::Copy { to, from });
+                to
+            }
+            _ => {
+                let collection = self.empty_collection(ty);
+                self.steps(steps, &mut |this| this.add_member(collection, item, ty));
+                return collection;
+            }
+        };
+        self.mark(end);
+        total.into()
+    }
+}

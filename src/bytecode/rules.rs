@@ -1,0 +1,313 @@
+//! Lowers the clauses of one ruleset. Its parameters are constants, and a position's fields are the arguments.
+
+use std::sync::Arc;
+
+use super::bounds::Bounds;
+use super::builder::{Builder, Slot};
+use super::loops::Body;
+use super::{Context, Instruction, Register, Routine, Scalar, State};
+use crate::limits::MOVES;
+use crate::math::integer::{Comparison, Operator};
+use crate::runtime::builtins::{Fold, operators};
+use crate::runtime::list::Storage;
+use crate::tree::{Binder, Claim, Edit, Expr, Game, Kind, LocalId, MoveClause, Strategy};
+use crate::types::Type;
+
+/// Where a rule leaves a formula's result, or the move being tried: its clause and then its arguments.
+pub const OUTPUT: Register = Register::Object(0);
+
+/// A `let` inside so many others is called, not copied in.
+const DEEPEST_LET: usize = 3;
+
+/// The claims return the index of the clause that applied, or -1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rule {
+    /// Emits every option.
+    Options,
+    /// Yields every move.
+    Walk,
+    /// The same, but of a long range only so many numbers at its start, its middle and its end. The number is an argument.
+    Sample,
+    /// Yields the legal candidates of the strategies. The goal is an argument.
+    Strategy,
+    /// Counts the bindings of the moves, until they pass the limit.
+    Count,
+    Sg,
+    Losing,
+    /// Emits the parts.
+    Reduce,
+    Require,
+    Let(usize),
+}
+
+pub struct Scope {
+    game: Arc<Game>,
+    ruleset: u32,
+    fields: Box<[Register]>,
+    /// For each `let`: whether it has been computed, and where it is.
+    lets: Vec<(Scalar, Slot)>,
+    depth: usize,
+}
+
+pub fn lower_rule(context: &mut dyn Context, ruleset: u32, rule: Rule) -> Routine {
+    let instance = context.runtime().store.ruleset(ruleset);
+    let (game, values) = (context.program().games[instance.game.0].clone(), instance.parameters.clone());
+    let mut builder = Builder::new(context, game.span);
+    builder.object();
+    for (at, (value, parameter)) in values.into_iter().zip(&game.layout.parameters).enumerate() {
+        let slot = builder.constant_slot(value, &parameter.ty);
+        builder.locals.insert(LocalId(at), slot);
+    }
+    let mut parameters = Vec::new();
+    for (at, field) in game.layout.fields.iter().enumerate() {
+        let register =
+            if field.natural { builder.scalar_within(Bounds::NATURAL).into() } else { builder.register(&field.ty) };
+        builder.locals.insert(game.field_local(at), register.into());
+        parameters.push(register);
+    }
+    let lets = game.lets.iter().map(|named| (builder.counter(0), builder.room(&named.value.ty))).collect();
+    builder.game = Some(Scope { game: game.clone(), ruleset, fields: parameters.clone().into(), lets, depth: 0 });
+    let argument = builder.scalar_within(Bounds::NATURAL);
+    builder.locals.insert(game.goal_local(), argument.into());
+    parameters.push(argument.into());
+    builder.keeps_buffers = builder.optimises && matches!(rule, Rule::Options | Rule::Reduce);
+    if !matches!(rule, Rule::Options | Rule::Reduce) {
+        builder.unrolling = 1;
+    }
+    builder.rule(&game, rule, argument);
+    let none = builder.constant(-1);
+    builder.emit(Instruction::Return(none.into()));
+    let changes_variable = |instruction: &Instruction| match instruction {
+        Instruction::Edit { place, .. } | Instruction::Store { to: place, .. } => {
+            builder.variables.contains(&place.root)
+        }
+        _ => false,
+    };
+    builder.keeps_buffers &= !builder.code.iter().any(changes_variable);
+    builder.finish(parameters)
+}
+
+impl<'a> Builder<'a> {
+    fn scope(&mut self) -> &mut Scope {
+        self.game.as_mut().expect("the checker allows this only inside a game")
+    }
+
+    pub fn own_ruleset(&mut self) -> Scalar {
+        let ruleset = self.scope().ruleset;
+        self.constant(ruleset.into())
+    }
+
+    pub fn game_let(&mut self, index: usize) -> Slot {
+        let Scope { game, ruleset, fields, lets, depth } = self.scope();
+        let (game, ruleset, fields, (computed, room), depth) =
+            (game.clone(), *ruleset, fields.clone(), lets[index].clone(), *depth);
+        let (value, reads_state) = (&game.lets[index].value, game.lets[index].reads_state);
+        if let Some(known) = self.context.ruleset_let(ruleset, index) {
+            return self.constant_slot(known, &value.ty);
+        }
+        let (yes, done) = (self.constant(1), self.label());
+        self.jump_on(computed, true, done);
+        let slot = if reads_state && depth < DEEPEST_LET {
+            self.scope().depth += 1;
+            let slot = self.expr(value);
+            self.scope().depth -= 1;
+            slot
+        } else {
+            let state = State {
+                ruleset: self.own_ruleset(),
+                fields: if reads_state { fields } else { Box::default() },
+                outside: false,
+            };
+            let to = self.register(&value.ty);
+            self.emit(Instruction::Let { to, index: index as u32, state });
+            to.into()
+        };
+        self.assign(&room, &slot, &value.ty);
+        self.emit(Instruction::Copy { to: computed, from: yes });
+        self.mark(done);
+        room
+    }
+
+    fn rule(&mut self, game: &Game, rule: Rule, argument: Scalar) {
+        let output = |this: &mut Self, result: &Expr| {
+            let result = this.value(result);
+            this.copy(OUTPUT, result);
+        };
+        match rule {
+            Rule::Options => game.moves.iter().for_each(|clause| self.options(clause)),
+            Rule::Walk | Rule::Sample => {
+                for (index, clause) in game.moves.iter().enumerate() {
+                    self.forget_move();
+                    self.span = clause.span;
+                    self.binders(&clause.binders, (rule == Rule::Sample).then_some(argument), &mut |this| {
+                        this.offer(index, clause)
+                    });
+                }
+            }
+            Rule::Strategy => {
+                game.strategies.iter().enumerate().for_each(|(index, strategy)| self.strategy(game, index, strategy))
+            }
+            Rule::Count => self.count(game),
+            Rule::Sg => self.claims(&game.sg_formulas, output),
+            Rule::Losing => self.claims(&game.losing_formulas, output),
+            Rule::Reduce => self.claims(&game.reductions, Self::emit_parts),
+            Rule::Require => game.requires.iter().for_each(|require| drop(self.expr(require))),
+            Rule::Let(index) => self.leave(&game.lets[index].value),
+        }
+    }
+
+    fn guarded(&mut self, guard: Option<&Expr>, body: Body<'_, 'a>) {
+        let skip = self.label();
+        guard.into_iter().for_each(|guard| self.branch(guard, false, skip));
+        body(self);
+        self.mark(skip);
+    }
+
+    fn binders(&mut self, binders: &[Binder], window: Option<Scalar>, body: Body<'_, 'a>) {
+        let Some((binder, rest)) = binders.split_first() else { return body(self) };
+        match window {
+            Some(window) if binder.source.ty == Type::Range => {
+                self.sample(binder, window, &mut |this| this.binders(rest, Some(window), body))
+            }
+            _ => self.each(binder, &mut |this| this.binders(rest, window, body)),
+        }
+    }
+
+    /// Loops over a range, skipping what lies further than `window` from its start, its middle and its end.
+    fn sample(&mut self, binder: &Binder, window: Scalar, body: Body<'_, 'a>) {
+        let range = self.expr(&binder.source);
+        let ((low, high), two) = (self.ends(&range), self.constant(2));
+        let length = self.arithmetic(Operator::Subtract, high, low);
+        let half = self.arithmetic(Operator::Divide, length, two);
+        let middle = self.arithmetic(Operator::Add, low, half);
+        self.count_through(low, high, 1, &mut |this, counter| {
+            for (from, to) in [(low, middle), (middle, high)] {
+                let stay = this.label();
+                let (passed, resume) = (
+                    this.arithmetic(Operator::Subtract, counter, from),
+                    this.arithmetic(Operator::Subtract, to, window),
+                );
+                this.jump_if(passed, Comparison::Less, window, stay);
+                this.update(counter, Operator::Max, resume);
+                this.mark(stay);
+            }
+            this.bind(&binder.pattern, counter.into(), &Type::Int);
+            body(this);
+        });
+    }
+
+    fn options(&mut self, clause: &MoveClause) {
+        self.span = clause.span;
+        self.binders(&clause.binders, None, &mut |this| {
+            this.guarded(clause.guard.as_ref(), &mut |this| {
+                this.emit_parts(&clause.target);
+                match this.code.last_mut() {
+                    Some(Instruction::Emit { ends: ends @ false, .. }) => *ends = true,
+                    _ => this.emit(Instruction::EndOption),
+                }
+            });
+        });
+    }
+
+    /// Emits a position's parts as they come, building no sum.
+    fn emit_parts(&mut self, position: &Expr) {
+        let outer = std::mem::replace(&mut self.span, position.span);
+        match &position.kind {
+            Kind::Position { ruleset, fields, outside } => {
+                let state = self.state(ruleset, fields, *outside);
+                self.emit(Instruction::Emit { state, ends: false });
+            }
+            Kind::Builtin(builtin, _) if builtin.signature == "position" => {}
+            Kind::Join(Edit::AddPosition, left, right) => {
+                [left, right].into_iter().for_each(|part| self.emit_parts(part))
+            }
+            Kind::Fold(Fold::Positions, steps, item) => self.steps(steps, &mut |this| this.emit_parts(item)),
+            Kind::If(arms, otherwise) => self.choose(arms, otherwise.as_deref(), &mut Self::emit_parts),
+            Kind::Block(statements)
+                if let (Some((tail, before)), Type::Position) = (statements.split_last(), &position.ty) =>
+            {
+                before.iter().for_each(|statement| drop(self.expr(statement)));
+                self.emit_parts(tail);
+            }
+            _ => {
+                let sum = self.value(position);
+                self.emit(Instruction::EmitSum(sum));
+            }
+        }
+        self.span = outer;
+    }
+
+    fn forget_move(&mut self) {
+        self.emit(Instruction::NewList { to: OUTPUT, storage: Storage::Boxed });
+    }
+
+    /// Yields the move whose names are bound, if its guard allows it. It is named first, in case the guard fails.
+    fn offer(&mut self, index: usize, clause: &MoveClause) {
+        let index = self.constant(index as i64).into();
+        for slot in
+            [index].into_iter().chain(clause.bound.iter().map(|id| self.locals[id].clone())).collect::<Vec<Slot>>()
+        {
+            let item = self.whole(&slot);
+            self.edit(Edit::Push, OUTPUT, item, Storage::Boxed);
+        }
+        self.guarded(clause.guard.as_ref(), &mut |this| {
+            let target = this.value(&clause.target);
+            this.emit(Instruction::Yield(target));
+        });
+        self.forget_move();
+    }
+
+    fn strategy(&mut self, game: &Game, index: usize, strategy: &Strategy) {
+        self.forget_move();
+        self.span = strategy.span;
+        self.steps(&strategy.steps, &mut |this| {
+            let arguments = this.operands(&strategy.arguments);
+            for &named in &strategy.clauses {
+                let illegal = this.label();
+                for ((binder, argument), written) in
+                    game.moves[named].binders.iter().zip(&arguments).zip(&strategy.arguments)
+                {
+                    let mut source = this.expr(&binder.source);
+                    if let Type::Map(..) = binder.source.ty {
+                        let map = this.whole(&source);
+                        source = this.operator(&operators::TO_LIST, &[map], Type::list(written.ty.clone())).into();
+                    }
+                    this.branch_on_member(argument, &source, false, illegal);
+                    this.bind(&binder.pattern, argument.clone(), &written.ty);
+                }
+                // The strategy's own number rides above the clause's, for `verify`.
+                this.offer(named + index * game.moves.len(), &game.moves[named]);
+                this.mark(illegal);
+            }
+        });
+    }
+
+    fn count(&mut self, game: &Game) {
+        let (total, most, done) = (self.counter(0), self.constant(MOVES as i64 + 1), self.label());
+        for clause in &game.moves {
+            let (outer, last) = clause.binders.split_at(clause.binders.len().saturating_sub(1));
+            self.binders(outer, None, &mut |this| {
+                let mut count = this.constant(1);
+                if let [last] = last {
+                    let source = this.value(&last.source);
+                    let length = this.operator(&operators::COUNT_UP_TO, &[source, most.into()], Type::Int);
+                    count = this.as_scalar(&length.into());
+                }
+                this.update(total, Operator::Add, count);
+                this.jump_if(total, Comparison::GreaterOrEqual, most, done);
+            });
+        }
+        self.mark(done);
+        self.emit(Instruction::Return(total.into()));
+    }
+
+    fn claims(&mut self, claims: &[Claim], result: impl Fn(&mut Self, &Expr)) {
+        for (index, claim) in claims.iter().enumerate() {
+            self.guarded(claim.guard.as_ref(), &mut |this| {
+                result(this, &claim.result);
+                let index = this.constant(index as i64);
+                this.emit(Instruction::Return(index.into()));
+            });
+        }
+    }
+}

@@ -1,0 +1,249 @@
+//! Games and their clauses.
+
+use std::sync::Arc;
+
+use super::Checker;
+use super::assertion::unless;
+use super::body::{Context, Local, bound_twice, not_there_yet};
+use super::purity::Duty;
+use crate::diagnostic::{Diagnostic, Result, Span, counted, nearest};
+use crate::limits::NESTING;
+use crate::runtime::GameId;
+use crate::runtime::position::MoveName;
+use crate::syntax::ast::{self, BindingKind, ClauseKind, TypeName};
+use crate::tree::{Binder, Claim, Expr, Game, GameLet, Kind, MoveClause, Pattern, Step, Strategy};
+use crate::types::{Field, Layout, Type};
+
+/// How a position is written: `Bash(limit)(n)`.
+pub fn usage(layout: &Layout) -> String {
+    let names = |fields: &[Field]| fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(", ");
+    match &layout.parameters[..] {
+        [] => format!("{}({})", layout.name, names(&layout.fields)),
+        parameters => format!("{}({})({})", layout.name, names(parameters), names(&layout.fields)),
+    }
+}
+
+fn state(game: &ast::Game) -> impl Iterator<Item = &ast::Parameter> {
+    game.clauses.iter().flat_map(|clause| if let ClauseKind::State(fields) = &clause.kind { &fields[..] } else { &[] })
+}
+
+fn without_clauses(layout: Arc<Layout>, span: Span) -> Game {
+    let (lets, requires, moves, reductions, sg_formulas, losing_formulas, strategies) = Default::default();
+    Game { layout, span, lets, requires, moves, reductions, sg_formulas, losing_formulas, strategies }
+}
+
+impl Checker<'_, '_> {
+    /// All that others need to know of a game.
+    pub(super) fn game_heading(&self, game: &ast::Game) -> Result<Game> {
+        if game.loopy {
+            return Err(not_there_yet("`loopy game`", game.name.span));
+        }
+        let field = |declared: &ast::Parameter, is_state: bool| {
+            let natural = is_state
+                && declared
+                    .annotation
+                    .as_ref()
+                    .is_none_or(|ty| matches!(ty, TypeName::Named(name, _) if name.text == "nat"));
+            let ty = if natural { Type::Int } else { self.parameter_type(declared)? };
+            self.require_key(&ty, declared.name.span, "a field or a parameter of a game")?;
+            Ok(Field { name: declared.name.text.clone(), ty, natural })
+        };
+        let layout = Layout {
+            name: game.name.text.clone(),
+            parameters: game.parameters.iter().map(|parameter| field(parameter, false)).collect::<Result<_>>()?,
+            fields: state(game).map(|declared| field(declared, true)).collect::<Result<_>>()?,
+        };
+        Ok(without_clauses(Arc::new(layout), game.name.span))
+    }
+
+    pub(super) fn game(&mut self, id: GameId, written: &ast::Game) -> Result<()> {
+        let layout = self.environment.program.games[id.0].layout.clone();
+        let mut game = without_clauses(layout.clone(), written.name.span);
+        self.body.context = Context::Game(id);
+        self.bind_all(
+            written.parameters.iter().zip(&layout.parameters).map(|(p, f)| (&p.name, f.ty.clone())),
+            "a parameter",
+        )?;
+        self.bind_all(
+            state(written).zip(&layout.fields).map(|(p, f)| (&p.name, f.ty.clone())),
+            "a field of the position",
+        )?;
+        self.body.fresh();
+        // A strategy may name a move below it, so it waits, with the names that it can see.
+        let mut strategies = Vec::new();
+        for clause in &written.clauses {
+            match &clause.kind {
+                ClauseKind::State(_) => {}
+                ClauseKind::Let(binding) => self.game_let(&mut game, binding, clause.span)?,
+                ClauseKind::Require(condition, text) => {
+                    let condition = self.expect(condition, &Type::Bool)?;
+                    let unnamed = Expr::text(&format!("a requirement of `{}` is not met", layout.name), clause.span);
+                    let title = text.as_ref().map_or(Ok(unnamed), |text| self.expect(text, &Type::text()))?;
+                    game.requires.push(unless(condition, title, Vec::new(), clause.span));
+                }
+                ClauseKind::Move { name, binders, target } => {
+                    let checked = self.scoped(|this| this.move_clause(&game, clause, name, binders, target))?;
+                    game.moves.push(checked);
+                }
+                ClauseKind::Reduce(result) => game.reductions.push(self.claim(clause, result, &Type::Position)?),
+                ClauseKind::FormulaSg(result) => game.sg_formulas.push(self.claim(clause, result, &Type::Int)?),
+                ClauseKind::FormulaLosing(result) => {
+                    game.losing_formulas.push(self.claim(clause, result, &Type::Bool)?)
+                }
+                ClauseKind::Strategy { goal, binders, name, arguments } => {
+                    strategies.push((self.body.scope.clone(), clause, goal, binders, name, arguments));
+                }
+                ClauseKind::Show(drawing) => return Err(not_there_yet("the `show` clause", drawing.span)),
+            }
+        }
+        for (scope, clause, goal, binders, name, arguments) in strategies {
+            self.body.scope = scope;
+            self.refuse_hiding(&game, goal)?;
+            let value = Expr::new(Kind::Local(game.goal_local()), Type::Int, goal.span);
+            self.body.scope.push(Local { name: goal.clone(), value, fixed: Some("the value to reach") });
+            let mut steps: Vec<Step> = self.binders(&game, binders)?.into_iter().map(Step::For).collect();
+            steps.extend(self.guard(clause)?.map(Step::If));
+            let (clauses, arguments) = self.suggested_move(&game, name, arguments)?;
+            game.strategies.push(Strategy { steps, clauses, arguments, span: clause.span });
+        }
+        self.purity.duties.push((Duty::Rule, self.body.conduct.clone()));
+        self.environment.program.games[id.0] = Arc::new(game);
+        Ok(())
+    }
+
+    fn guard(&mut self, clause: &ast::Clause) -> Result<Option<Expr>> {
+        clause.guard.as_ref().map(|guard| self.expect(guard, &Type::Bool)).transpose()
+    }
+
+    fn claim(&mut self, clause: &ast::Clause, result: &ast::Expr, ty: &Type) -> Result<Claim> {
+        Ok(Claim { guard: self.guard(clause)?, result: self.expect(result, ty)?, span: clause.span })
+    }
+
+    fn refuse_hiding(&self, game: &Game, name: &ast::Name) -> Result<()> {
+        match self.body.scope[..game.goal_local().0].iter().find(|local| local.name.text == name.text) {
+            Some(hidden) => Err(bound_twice(name, &hidden.name).note("a clause may not hide a field or a parameter")),
+            None => Ok(()),
+        }
+    }
+
+    fn game_let(&mut self, game: &mut Game, binding: &ast::Binding, span: Span) -> Result<()> {
+        if binding.kind == BindingKind::Var {
+            let fault = Diagnostic::error("a game cannot have a `var`").label(span, "here");
+            return Err(fault.help("what changes in play belongs in `state`; a derived value is a `let`"));
+        }
+        let value = self.bound_value(binding)?;
+        self.define_let(game, &binding.pattern, value)
+    }
+
+    fn define_let(&mut self, game: &mut Game, pattern: &ast::Pattern, value: Expr) -> Result<()> {
+        let fields = game.field_local(0).0..game.goal_local().0;
+        let reads_state = value.has(&mut |expr| match expr.kind {
+            Kind::Local(id) => fields.contains(&id.0),
+            Kind::GameLet(index) => game.lets[index].reads_state,
+            _ => false,
+        });
+        let reference = Expr::new(Kind::GameLet(game.lets.len()), value.ty.clone(), value.span);
+        game.lets.push(GameLet { value, reads_state });
+        match pattern {
+            ast::Pattern::Name(name) => {
+                self.refuse_hiding(game, name)?;
+                self.body.scope.push(Local {
+                    name: name.clone(),
+                    value: reference,
+                    fixed: Some("a `let` of the game"),
+                });
+            }
+            ast::Pattern::Tuple(patterns, span) => {
+                for (pattern, item) in patterns.iter().zip(self.projections(&reference, patterns.len(), *span)?) {
+                    self.define_let(game, pattern, item)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn binders(&mut self, game: &Game, binders: &[ast::Binder]) -> Result<Vec<Binder>> {
+        if let Some(binder) = binders.get(NESTING) {
+            let fault = Diagnostic::limit(format!("the nesting limit of {NESTING} was passed by these binders"));
+            return Err(fault.label(binder.source.span, "here").help("bind a list from `tuples` instead"));
+        }
+        binders.iter().flat_map(|binder| binder.pattern.names()).try_for_each(|name| self.refuse_hiding(game, name))?;
+        binders.iter().map(|binder| self.binder(binder)).collect()
+    }
+
+    fn move_clause(
+        &mut self,
+        game: &Game,
+        clause: &ast::Clause,
+        name: &ast::Name,
+        binders: &[ast::Binder],
+        target: &ast::Expr,
+    ) -> Result<MoveClause> {
+        let outer = self.body.scope.len();
+        let binders = self.binders(game, binders)?;
+        let locals = &self.body.scope[outer..];
+        let names = locals.iter().map(|local| (local.name.text.clone(), local.value.ty.clone())).collect();
+        let ids =
+            locals.iter().filter_map(|local| if let Kind::Local(id) = local.value.kind { Some(id) } else { None });
+        let (name, bound) = (Arc::new(MoveName { name: name.text.clone(), bound: names }), ids.collect());
+        let (guard, target) = (self.guard(clause)?, self.expect(target, &Type::Position)?);
+        Ok(MoveClause { name, binders, bound, guard, target, span: clause.span })
+    }
+
+    /// The clauses that a strategy names, and its argument for each of their binders.
+    fn suggested_move(
+        &mut self,
+        game: &Game,
+        name: &ast::Name,
+        given: &[ast::Expr],
+    ) -> Result<(Vec<usize>, Vec<Expr>)> {
+        let items =
+            |clause: &MoveClause| -> Vec<Type> { clause.binders.iter().filter_map(|b| b.source.ty.item()).collect() };
+        let named = || game.moves.iter().enumerate().filter(|(_, clause)| clause.name.name == name.text);
+        let Some((_, first)) = named().find(|(_, clause)| clause.binders.len() == given.len()).or(named().next())
+        else {
+            let near = nearest(&name.text, game.moves.iter().map(|clause| clause.name.name.as_str()));
+            return Err(Diagnostic::error(format!("`{}` has no move `{}`", game.layout.name, name.text))
+                .label(name.span, "here")
+                .help(near.map_or("a strategy names one of the game's own moves".into(), |near| {
+                    format!("did you mean `{near}`?")
+                })));
+        };
+        let types = items(first);
+        let clauses = named().filter(|(_, clause)| items(clause) == types).map(|(index, _)| index).collect();
+        if given.len() == types.len() {
+            return Ok((
+                clauses,
+                given.iter().zip(&types).map(|(argument, ty)| self.expect(argument, ty)).collect::<Result<_>>()?,
+            ));
+        }
+        // Or one argument for each name, as the move prints.
+        let mut flat = Vec::new();
+        for (argument, (_, ty)) in given.iter().zip(&first.name.bound) {
+            flat.push(self.expect(argument, ty)?);
+        }
+        let mut flat = flat.into_iter();
+        let regrouped: Option<Vec<Expr>> = first
+            .binders
+            .iter()
+            .zip(&types)
+            .map(|(binder, ty)| regroup(&binder.pattern, ty, &mut flat, name.span))
+            .collect();
+        regrouped.filter(|_| given.len() == first.bound.len()).map(|arguments| (clauses, arguments)).ok_or_else(|| {
+            Diagnostic::error(format!("the move `{}` takes {}", name.text, counted(types.len(), "argument")))
+                .label(name.span, format!("this gives {}", given.len()))
+                .help("give one argument for each of the move's binders")
+        })
+    }
+}
+
+fn regroup(pattern: &Pattern, ty: &Type, flat: &mut impl Iterator<Item = Expr>, span: Span) -> Option<Expr> {
+    match (pattern, ty) {
+        (Pattern::Local { .. }, _) => flat.next(),
+        (Pattern::Tuple(patterns), Type::Tuple(types)) => {
+            let items = patterns.iter().zip(types.iter()).map(|(pattern, ty)| regroup(pattern, ty, flat, span));
+            Some(Expr::new(Kind::Items(items.collect::<Option<_>>()?), ty.clone(), span))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,103 @@
+//! Files as scopes: imports, and the prelude's games, which load when first named.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::{Checker, Definition, Item, Names};
+use crate::diagnostic::{Diagnostic, Result, Span, decode};
+use crate::limits::{NESTING, SOURCE_BYTES};
+use crate::syntax::ast::{Statement, StatementKind};
+use crate::{prelude, syntax};
+
+#[derive(Default)]
+pub struct Module {
+    pub own: Names,
+    pub imported: Names,
+    /// Only the main module's statements run.
+    pub is_main: bool,
+}
+
+impl Module {
+    pub fn visible(&self) -> Names {
+        self.imported.iter().chain(&self.own).map(|(name, definition)| (name.clone(), *definition)).collect()
+    }
+}
+
+impl Checker<'_, '_> {
+    pub(super) fn declare_module(
+        &mut self,
+        all: &Rc<[Statement]>,
+        path: Option<&Path>,
+        is_main: bool,
+    ) -> Result<usize> {
+        let module = self.modules.len();
+        self.modules.push(Module { is_main, ..Module::default() });
+        for (index, statement) in all.iter().enumerate() {
+            let StatementKind::Import(name) = &statement.kind else {
+                self.declare(all, module, index)?;
+                continue;
+            };
+            let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+            for (name, definition) in self.import(&folder.join(name), statement.span)? {
+                let entry = self.modules[module].imported.entry(name).or_insert(definition);
+                if entry.item != definition.item {
+                    entry.item = Item::Ambiguous;
+                }
+            }
+        }
+        Ok(module)
+    }
+
+    fn import(&mut self, path: &Path, span: Span) -> Result<Names> {
+        let shown = path.display().to_string();
+        let (key, bytes) = self.reader.host.load(path, SOURCE_BYTES + 1).map_err(|error| {
+            Diagnostic::error(format!("cannot import {shown}: {error}"))
+                .label(span, "here")
+                .help("the path is relative to the folder of the file that imports it")
+        })?;
+        self.outline.imports.push((span, key.clone()));
+        if let Some(at) = self.importing.iter().position(|(other, _)| *other == key) {
+            let cycle: Vec<&str> =
+                self.importing[at..].iter().chain([&self.importing[at]]).map(|file| &*file.1).collect();
+            return Err(Diagnostic::error("files import each other in a cycle")
+                .label(span, "this closes the cycle")
+                .note(cycle.join(" imports "))
+                .help("move what they share into a third file"));
+        }
+        if let Some(names) = self.environment.files.get(&key) {
+            return Ok(names.clone());
+        }
+        if self.importing.len() >= NESTING {
+            return Err(
+                Diagnostic::limit(format!("the nesting limit of {NESTING} imports was passed")).label(span, "here")
+            );
+        }
+        syntax::admit(&shown, bytes.len()).map_err(|fault| fault.at(span))?;
+        let statements = self.parsed(&key, &shown, &decode(&bytes), false)?;
+        self.importing.push((key.clone(), shown));
+        let module = self.declare_module(&statements, Some(path), false)?;
+        self.importing.pop();
+        let mut names = self.modules[module].visible();
+        names.retain(|_, definition| !matches!(definition.item, Item::Global(_)));
+        self.environment.files.insert(key, names.clone());
+        Ok(names)
+    }
+
+    fn parsed(&mut self, key: &Path, name: &str, text: &str, prelude: bool) -> Result<Rc<[Statement]>> {
+        if !self.reader.parsed.contains_key(key) {
+            let source = self.reader.sources.add(name, text, prelude);
+            self.reader.parsed.insert(key.to_path_buf(), syntax::parse(text, source)?.into());
+        }
+        Ok(self.reader.parsed[key].clone())
+    }
+
+    pub(super) fn prelude_game(&mut self, name: &str) -> Result<Option<Definition>> {
+        if let (false, Some(text)) = (self.environment.prelude.contains_key(name), prelude::source(name)) {
+            let shown = format!("prelude/{name}");
+            let statements = self.parsed(&PathBuf::from(&shown), &shown, text, true)?;
+            let module = self.declare_module(&statements, None, false)?;
+            self.environment.prelude.insert(name.to_string(), self.modules[module].own[name]);
+        }
+        Ok(self.environment.prelude.get(name).copied())
+    }
+}

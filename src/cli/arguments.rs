@@ -1,0 +1,74 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+/// Define an impartial game in a few lines; find who wins, how and why.
+///
+/// With no FILE and no -e, it opens the REPL, or runs the entries that are piped in.
+#[derive(Clone, Debug, clap::Parser)]
+#[command(version, override_usage = "sprague [FLAG...] [FILE [ARG...]]\n       sprague [FLAG...] -e CODE [ARG...]")]
+#[command(
+    after_help = "Exit status: 0 success, 1 an error or a failed check, 2 a wrong call, 3 a limit, 130 interrupted."
+)]
+pub struct Arguments {
+    /// Run this code
+    #[arg(short = 'e', long = "eval", value_name = "CODE", allow_hyphen_values = true)]
+    pub code: Option<String>,
+
+    /// Run the file or the code, then open the REPL
+    #[arg(short, long, conflicts_with = "check")]
+    pub interactive: bool,
+
+    /// Only parse and check types
+    #[arg(long)]
+    pub check: bool,
+
+    /// Use the definition alone: interpreted, with no formula, reduction, period or special method
+    #[arg(long)]
+    pub plain: bool,
+
+    /// Report positions, moves, memory, time and the method for each ruleset
+    #[arg(long)]
+    pub stats: bool,
+
+    /// Stop after this long; in the REPL, each entry
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+
+    /// Stop at this much memory, as 500M or 2G [default: half of the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub max_memory: Option<usize>,
+
+    /// A .game file, and then the arguments that it sees as `args`
+    #[arg(value_name = "FILE", trailing_var_arg = true)]
+    operands: Vec<OsString>,
+}
+
+impl Arguments {
+    pub fn file_and_rest(&self) -> (Option<&Path>, Vec<String>) {
+        let file = self.operands.first().filter(|_| self.code.is_none()).map(Path::new);
+        (file, self.operands.iter().skip(file.iter().len()).map(|argument| argument.to_string_lossy().into()).collect())
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let number = text.trim_end_matches('s').parse::<f64>().ok().filter(|&number| number > 0.0);
+    number
+        .map(|number| Duration::from_secs_f64(number.min(1e9)))
+        .ok_or("give a positive number of seconds, as 10 or 0.5".into())
+}
+
+fn size(text: &str) -> Result<usize, String> {
+    let upper = text.to_ascii_uppercase();
+    let bare = upper.trim_end_matches('B').trim_end_matches('I');
+    let units = [('K', 10), ('M', 20), ('G', 30), ('T', 40)];
+    let (number, shift) =
+        units.iter().find_map(|&(unit, shift)| Some((bare.strip_suffix(unit)?, shift))).unwrap_or((bare, 0));
+    let bytes = number.trim().parse::<f64>().map(|number| number * (1u64 << shift) as f64).ok();
+    bytes
+        .filter(|&bytes| bytes >= 1048576.0)
+        .map(|bytes| bytes as usize)
+        .ok_or("give a size of at least 1M, as 500M or 2G".into())
+}

@@ -1,0 +1,82 @@
+//! The REPL's `:` commands.
+
+use std::path::{Path, PathBuf};
+
+use super::repl::Repl;
+use super::{help, transcript};
+use crate::diagnostic::{Diagnostic, Result, abridged, nearest};
+use crate::interpreter::{Source, Task};
+
+/// Each command, its operand, and what it does.
+pub const COMMANDS: [(&str, &str, &str); 8] = [
+    ("help", "[WORD]", "explain a word, or search for it"),
+    ("list", "", "list your definitions"),
+    ("type", "EXPR", "show an expression's type, without running it"),
+    ("load", "FILE", "run a file and keep its definitions"),
+    ("reload", "", "run the last file again"),
+    ("save", "FILE", "write your definitions as a file"),
+    ("stats", "", "show what has been solved, and how"),
+    ("quit", "", "leave; Ctrl-D does too"),
+];
+
+impl Repl<'_> {
+    pub fn command(&mut self, line: &str) {
+        if self.finished {
+            return;
+        }
+        let (word, operand) = line[1..].split_once(char::is_whitespace).unwrap_or((&line[1..], ""));
+        match self.obey(word, operand.trim()) {
+            Ok(text) => self.session.terminal.say(&text),
+            Err(fault) => {
+                self.session.terminal.report(&self.session.interpreter.error(&fault).to_string());
+                self.status = 1;
+            }
+        }
+    }
+
+    fn obey(&mut self, word: &str, operand: &str) -> Result<String> {
+        let named: Vec<_> = COMMANDS.iter().filter(|command| command.0.starts_with(word)).collect();
+        let [&(name, wanted, _)] = named[..] else {
+            let near =
+                nearest(word, COMMANDS.iter().map(|command| command.0)).or(named.first().map(|command| command.0));
+            let help = near.map_or("`:help` lists the commands".into(), |near| format!("did you mean `:{near}`?"));
+            return Err(Diagnostic::error(format!("`:{}` is not a command", abridged(word))).help(help));
+        };
+        if operand.is_empty() != wanted.is_empty() && name != "help" {
+            let title =
+                format!("`:{name}` takes {}", if wanted.is_empty() { "nothing after it" } else { "an operand" });
+            return Err(Diagnostic::error(title).help(format!("write `{}`", format!(":{name} {wanted}").trim_end())));
+        }
+        let (interpreter, path) = (&mut self.session.interpreter, Path::new(operand.trim_matches('"')));
+        Ok(match name {
+            "help" => match interpreter.environment.names.get(operand) {
+                Some(definition) => format!("{}\n", interpreter.sources.snippet(definition.statement)),
+                None => help::about(operand),
+            },
+            "list" => interpreter.definitions().iter().map(|line| format!("{line}\n")).collect(),
+            "type" => match interpreter.check(Source::Text { name: "<type>", text: operand }, false)?.1.last_type {
+                Some(ty) => format!("{ty}\n"),
+                None => return Err(Diagnostic::error("a statement has no type").help("give `:type` an expression")),
+            },
+            "load" => self.load(path.into()),
+            "reload" => match self.loaded.clone() {
+                Some(path) => self.load(path),
+                None => return Err(Diagnostic::error("no file has been loaded").help("write `:load FILE` first")),
+            },
+            "save" => transcript::save(interpreter, path).map(|()| format!("saved {}\n", path.display()))?,
+            "stats" => self.session.statistics(),
+            _ => {
+                self.finished = true;
+                String::new()
+            }
+        })
+    }
+
+    fn load(&mut self, path: PathBuf) -> String {
+        // The files that it imports may have changed too.
+        self.session.interpreter.environment.files.clear();
+        self.perform(Task::Attempt, Source::File(&path));
+        self.loaded = Some(path);
+        String::new()
+    }
+}

@@ -1,0 +1,124 @@
+//! `:help`: the language's topics, the built-ins and the prelude, by name or by search.
+
+use super::commands::COMMANDS;
+use crate::diagnostic::{abridged, nearest};
+use crate::prelude;
+use crate::runtime::builtins::{self, Builtin, queries};
+
+/// The language reference is the help, so the two cannot differ.
+const REFERENCE: &str = include_str!("../../docs/language.md");
+
+/// Each section's heading and text.
+fn sections() -> impl Iterator<Item = (&'static str, &'static str)> {
+    REFERENCE.split("\n## ").skip(1).filter_map(|section| section.split_once('\n'))
+}
+
+pub fn topics() -> impl Iterator<Item = &'static str> {
+    sections().map(|(heading, _)| heading)
+}
+
+fn wrapped<'a>(label: &str, words: impl Iterator<Item = &'a str>) -> String {
+    let (mut text, mut words) = (format!("{label}:"), words.collect::<Vec<_>>());
+    words.dedup();
+    for word in words {
+        let width = text.len() - text.rfind('\n').unwrap_or(0);
+        text.extend([if width + word.len() >= 79 { "\n    " } else { " " }, word]);
+    }
+    text + "\n"
+}
+
+fn overview() -> String {
+    let command = |(name, operand, deed): &(&str, &str, &str)| format!("  {:14}{deed}\n", format!(":{name} {operand}"));
+    let groups = builtins::groups().map(|(group, entries)| wrapped(group, entries.iter().map(|entry| entry.name)));
+    let start = "Type an expression to see its value; `ans` is the last one. Tab completes, Ctrl-R searches\nthe history, and Ctrl-C stops a computation.\n\n";
+    [
+        start.into(),
+        COMMANDS.iter().map(command).collect(),
+        "\n".into(),
+        wrapped("Topics", topics()),
+        wrapped("Games", prelude::names()),
+        groups.concat(),
+    ]
+    .concat()
+}
+
+fn heading(builtin: &Builtin) -> String {
+    format!("{}{}{}", builtin.name, if builtin.signature.starts_with('(') { "" } else { ": " }, builtin.signature)
+}
+
+fn entry(builtin: &Builtin) -> String {
+    format!("{}\n    {}\n    > {}\n    {}\n", heading(builtin), builtin.help, builtin.example.0, builtin.example.1)
+}
+
+pub fn about(word: &str) -> String {
+    let word = word.trim_end_matches("()");
+    let exact: String = builtins::named(word).into_iter().map(entry).collect();
+    if word.is_empty() {
+        overview()
+    } else if !exact.is_empty() {
+        exact
+    } else if let Some(source) = prelude::source(word) {
+        source.into()
+    } else if let Some((_, text)) = sections()
+        .find(|(heading, _)| heading.eq_ignore_ascii_case(word) || heading.eq_ignore_ascii_case(&format!("{word}s")))
+    {
+        text.trim_start().lines().filter(|line| !line.starts_with("```")).flat_map(|line| [line, "\n"]).collect()
+    } else if queries::PLANNED.contains(&word) {
+        format!("`{word}` is not there yet.\n")
+    } else {
+        search(word)
+    }
+}
+
+fn search(word: &str) -> String {
+    let lower = word.to_lowercase();
+    let matches = |text: &str| text.to_lowercase().contains(&lower);
+    let functions = builtins::all().map(|builtin| format!("{}\n    {}\n", heading(builtin), builtin.help));
+    let games = prelude::names().map(|name| {
+        format!("{name}\n    {}\n", prelude::description(name).unwrap_or_default().replace('\n', "\n    "))
+    });
+    let topics = sections().filter_map(|(heading, text)| {
+        let line = text.lines().find(|line| matches(line))?;
+        Some(format!(":help {heading}\n    {}\n", abridged(line.trim_matches([' ', '|', '-']))))
+    });
+    let found: String = functions.chain(games).filter(|text| matches(text)).chain(topics).collect();
+    match nearest(word, builtins::all().map(|builtin| builtin.name).chain(prelude::names())) {
+        _ if !found.is_empty() => found,
+        Some(near) => format!("Nothing mentions `{}`. Did you mean `{near}`?\n", abridged(word)),
+        None => format!("Nothing mentions `{}`. `:help` lists what there is.\n", abridged(word)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Run with `INSTA_UPDATE=always` to write the page again.
+    #[test]
+    fn the_page_of_built_ins_is_current() {
+        let mut page = String::from("# Built-in functions and games\n\n");
+        page += "`:help NAME` shows the same in the REPL. `T` and `U` are any type, `K` one that can be a key, and `O` one that has\n";
+        page += "an order. `[T]`, `each T` and `pool T` take any collection; `lazy T` is a list whose items are made on demand.\n";
+        for (group, entries) in builtins::groups() {
+            page += &format!("\n## {group}\n\n| Function | Meaning | Example | Result |\n| --- | --- | --- | --- |\n");
+            for entry in entries {
+                page += &format!(
+                    "| `{}` | {} | `{}` | `{}` |\n",
+                    heading(entry),
+                    entry.help,
+                    entry.example.0,
+                    entry.example.1
+                );
+            }
+        }
+        page += "\n## The prelude\n\nThese games need no import. `:help Nim` shows a game's rules; the files are in `src/prelude/`.\n\n";
+        for name in prelude::names() {
+            page += &format!("- **{name}.** {}\n", prelude::description(name).unwrap().replace('\n', "\n  "));
+        }
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/built-ins.md");
+        if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+            std::fs::write(path, &page).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+    }
+}

@@ -1,0 +1,114 @@
+//! The command: arguments, signals, the terminal and the REPL.
+
+mod arguments;
+mod commands;
+mod editor;
+mod help;
+mod memory;
+mod repl;
+mod terminal;
+mod transcript;
+mod watch;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use arguments::Arguments;
+use clap::Parser;
+pub use memory::CountingAllocator;
+use terminal::Terminal;
+
+use crate::diagnostic::Severity;
+use crate::interpreter::{Error, Interpreter, Settings, Source, Task};
+use crate::limits::describe_bytes;
+
+/// Address space, of which little is ever touched. The smaller sizes serve where that is rationed.
+const STACKS: [usize; 3] = [512 << 20, 64 << 20, 8 << 20];
+
+const WRONG_CALL: u8 = 2;
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    for stack in STACKS {
+        let arguments = arguments.clone();
+        if let Ok(thread) = std::thread::Builder::new().stack_size(stack).spawn(move || run(&arguments, stack / 4 * 3))
+        {
+            return thread.join().map_or(ExitCode::FAILURE, ExitCode::from);
+        }
+    }
+    eprintln!("Error: there is no memory for a stack");
+    ExitCode::from(3)
+}
+
+struct Session {
+    interpreter: Interpreter,
+    terminal: Terminal,
+    watch: watch::Watch,
+    /// How long the last source took.
+    elapsed: Duration,
+}
+
+fn status(error: &Error) -> u8 {
+    match error.severity {
+        Severity::OutputClosed => 0,
+        Severity::Limit => 3,
+        Severity::Interrupted => 130,
+        _ => 1,
+    }
+}
+
+impl Session {
+    /// Reports any error.
+    fn perform(&mut self, task: Task, source: Source) -> Result<(), Error> {
+        let start = Instant::now();
+        self.watch.begin();
+        let result = self.interpreter.perform(task, source);
+        self.watch.end();
+        self.elapsed = start.elapsed();
+        let flushed =
+            self.terminal.flush().map_err(|error| self.interpreter.error(&crate::runtime::output_fault(&error)));
+        result.and(flushed).inspect_err(|error| {
+            if error.severity != Severity::OutputClosed {
+                self.terminal.report(&error.to_string());
+            }
+        })
+    }
+
+    fn statistics(&self) -> String {
+        let (seconds, peak) = (self.elapsed.as_secs_f64(), describe_bytes(memory::peak()));
+        format!("{}time {seconds:.3} s, peak memory {peak}\n", self.interpreter.engine.statistics())
+    }
+}
+
+fn run(arguments: &Arguments, stack: usize) -> u8 {
+    let (file, rest) = arguments.file_and_rest();
+    if let Some(problem) = file.and_then(terminal::unreadable) {
+        eprintln!("Error: {problem}");
+        return WRONG_CALL;
+    }
+    let terminal = Terminal::new();
+    let colour = terminal::wants_colour(std::io::stderr().is_terminal());
+    let settings =
+        Settings { plain: arguments.plain, arguments: rest, stack, colour, measures: arguments.stats, eager: false };
+    let interpreter = Interpreter::new(terminal.clone(), settings);
+    interpreter.limits().set_memory(arguments.max_memory.unwrap_or_else(memory::default_limit));
+    let watch = watch::Watch::start(interpreter.limits(), arguments.timeout, terminal.clone());
+    let mut session = Session { interpreter, terminal, watch, elapsed: Duration::ZERO };
+
+    let source = arguments.code.as_deref().map(|text| Source::Text { name: "<code>", text }).or(file.map(Source::File));
+    let status = match source {
+        Some(source) if !arguments.interactive => session
+            .perform(if arguments.check { Task::Check } else { Task::Run }, source)
+            .map_or_else(|e| status(&e), |()| 0),
+        None if arguments.check => repl::check_input(&mut session),
+        _ => repl::run(&mut session, source),
+    };
+    if arguments.stats {
+        session.terminal.report(&session.statistics());
+    }
+    // Freeing gigabytes of tables would only delay the exit.
+    std::mem::forget(session);
+    status
+}

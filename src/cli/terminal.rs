@@ -1,0 +1,117 @@
+//! The process's own streams and files, as a [`Host`].
+
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Read, Stdout, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::runtime::Host;
+
+#[derive(Clone)]
+pub struct Terminal {
+    output: Arc<Mutex<Output>>,
+}
+
+struct Output {
+    buffer: BufWriter<Stdout>,
+    is_terminal: bool,
+    mid_line: bool,
+}
+
+pub fn wants_colour(is_terminal: bool) -> bool {
+    let variable = |name: &str| std::env::var_os(name).unwrap_or_default();
+    is_terminal && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
+}
+
+/// Why a file named on the command line cannot be run.
+pub fn unreadable(path: &Path) -> Option<String> {
+    let (shown, completed) = (path.display(), path.with_extension("game"));
+    match path.metadata() {
+        Ok(metadata) if metadata.is_dir() => Some(format!("{shown} is a folder\n  Help: name a .game file in it")),
+        Ok(_) => None,
+        Err(error) if completed.is_file() => {
+            Some(format!("cannot read {shown}: {error}\n  Help: did you mean {}?", completed.display()))
+        }
+        Err(error) => Some(format!(
+            "cannot read {shown}: {error}\n  Help: check the path; to run code, write `sprague -e 'CODE'`"
+        )),
+    }
+}
+
+impl Terminal {
+    pub fn new() -> Terminal {
+        let output = Output {
+            buffer: BufWriter::with_capacity(1 << 16, io::stdout()),
+            is_terminal: io::stdout().is_terminal(),
+            mid_line: false,
+        };
+        Terminal { output: Arc::new(Mutex::new(output)) }
+    }
+
+    fn output(&self) -> MutexGuard<'_, Output> {
+        self.output.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn flush(&self) -> io::Result<()> {
+        self.output().buffer.flush()
+    }
+
+    /// For the REPL's own answers, where a failure to write has nobody to tell.
+    pub fn say(&mut self, text: &str) {
+        let _ = self.write(text).and_then(|()| self.flush());
+    }
+
+    /// Ends a line that `write` left open, which a prompt would otherwise erase.
+    pub fn end_line(&mut self) {
+        if self.output().mid_line {
+            self.say("\n");
+        }
+    }
+
+    /// Writes to standard error, after all output so far.
+    pub fn report(&self, text: &str) {
+        let _ = self.flush();
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+}
+
+/// Reads standard input, but gives up after a moment so that Ctrl-C and the time limit are noticed.
+#[cfg(unix)]
+fn read_briefly(buffer: &mut [u8]) -> io::Result<usize> {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let input = io::stdin();
+    match poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&Timespec { tv_sec: 0, tv_nsec: 50_000_000 }))? {
+        0 => Err(io::ErrorKind::Interrupted.into()),
+        _ => Ok(rustix::io::read(&input, buffer)?),
+    }
+}
+
+#[cfg(not(unix))]
+fn read_briefly(buffer: &mut [u8]) -> io::Result<usize> {
+    io::stdin().read(buffer)
+}
+
+impl Host for Terminal {
+    fn write(&mut self, text: &str) -> io::Result<()> {
+        let mut output = self.output();
+        output.buffer.write_all(text.as_bytes())?;
+        output.mid_line = text.chars().next_back().map_or(output.mid_line, |last| last != '\n');
+        if output.is_terminal { output.buffer.flush() } else { Ok(()) }
+    }
+
+    fn warn(&mut self, text: &str) {
+        self.report(text);
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // Whoever writes the input may be waiting for the output.
+        let _ = self.flush();
+        read_briefly(buffer)
+    }
+
+    fn load(&mut self, path: &Path, limit: usize) -> io::Result<(PathBuf, Vec<u8>)> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
+        Ok((path.canonicalize().unwrap_or_else(|_| path.to_path_buf()), bytes))
+    }
+}

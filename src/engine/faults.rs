@@ -1,0 +1,116 @@
+//! Says where in a game a fault arose: the position, and the move.
+
+use std::ops::ControlFlow;
+
+use super::Engine;
+use crate::bytecode::Rule;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::runtime::print::Printer;
+use crate::solver::{Failure, Part};
+
+/// A line of play this long, met at a limit, suggests a game without an end.
+const SUSPICIOUS_LINE: usize = 100_000;
+const CYCLE_SHOWN: usize = 8;
+
+impl Engine {
+    fn is_unplaced(&self, fault: &Diagnostic, severity: Severity) -> bool {
+        fault.severity == severity && !fault.names_position && !self.solver.is_unwinding()
+    }
+
+    #[cold]
+    pub(super) fn in_position(&mut self, mut fault: Diagnostic, part: Part, rule: Rule) -> Diagnostic {
+        if !self.is_unplaced(&fault, Severity::Error) {
+            return fault;
+        }
+        if rule == Rule::Options && !std::mem::replace(&mut self.diagnosing, true) {
+            // Options have no names, so the moves are walked again to find the one that fails.
+            let walked = self.walk(Rule::Walk, &part.into(), 0, part, 0, &mut |_, _| Ok(ControlFlow::Continue(())));
+            self.diagnosing = false;
+            if let Some(named) = walked.err().filter(|named| named.title == fault.title) {
+                return named;
+            }
+        }
+        fault.names_position = true;
+        fault.note(format!("in the position {}", self.machine.runtime.quote_part(part)))
+    }
+
+    #[cold]
+    pub(super) fn in_move(&mut self, mut fault: Diagnostic, made: &crate::runtime::position::Move) -> Diagnostic {
+        if !self.is_unplaced(&fault, Severity::Error) {
+            return fault;
+        }
+        let mut label = Printer::brief(&self.machine.runtime.store);
+        label.label(made);
+        fault.names_position = true;
+        fault.note(format!("in the move {} from {}", label.finish(), self.machine.runtime.quote_part(made.before)))
+    }
+
+    #[cold]
+    pub(super) fn unmet(&mut self, fault: Diagnostic, part: Part) -> Diagnostic {
+        if !self.is_unplaced(&fault, Severity::Error) {
+            return fault;
+        }
+        let mut fault = self.in_position(fault, part, Rule::Require);
+        fault.labels.iter_mut().for_each(|label| label.1 = "the game requires this".into());
+        fault.blames_caller = Some("the position is built here");
+        fault
+    }
+
+    #[cold]
+    pub(super) fn negative_formula(&mut self, part: Part, clause: usize, value: i64) -> Diagnostic {
+        let span = self.rules[part.family as usize].game.sg_formulas[clause].span;
+        let fault = Diagnostic::error(format!("a formula gives the value {value}"))
+            .label(span, "this one")
+            .help("a Sprague-Grundy value is never negative; test the formula with `verify`");
+        self.in_position(fault, part, Rule::Sg)
+    }
+
+    #[cold]
+    pub(super) fn at_limit(&mut self, mut fault: Diagnostic, part: Part) -> Diagnostic {
+        if !self.is_unplaced(&fault, Severity::Limit) {
+            return fault;
+        }
+        fault.names_position = true;
+        let fault = fault.note(format!("the search had reached {}", self.machine.runtime.quote_part(part)));
+        match self.solver.line_length() {
+            ..SUSPICIOUS_LINE => fault,
+            length => fault.note(format!(
+                "that is some {length} moves deep; if the state can grow for ever, check the signs and guards of the moves"
+            )),
+        }
+    }
+
+    pub(super) fn failure(&mut self, failure: Failure) -> Diagnostic {
+        match failure {
+            Failure::Unwinding => Diagnostic::error(""),
+            Failure::Stopped(stop, part) => self.at_limit(stop.into(), part),
+            Failure::Cycle(parts) => self.cycle(&parts),
+        }
+    }
+
+    fn cycle(&mut self, parts: &[Part]) -> Diagnostic {
+        let game = self.rules[parts[0].family as usize].game.clone();
+        let mut culprit = (game.span, "the rules of this game lead round, or ask for the value that they define");
+        if !std::mem::replace(&mut self.diagnosing, true) {
+            let next = parts[1 % parts.len()];
+            let _ = self.walk(Rule::Walk, &parts[0].into(), 0, parts[0], 0, &mut |_, found| {
+                let leads_on = found.made.after.terms().any(|term| term.part == next);
+                if leads_on {
+                    culprit = (game.moves[found.clause].span, "this move is on the cycle");
+                }
+                Ok(if leads_on { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            });
+            self.diagnosing = false;
+        }
+        let name = |&part: &Part| self.machine.runtime.quote_part(part);
+        let skipped = (parts.len() > CYCLE_SHOWN).then(|| format!("({} more)", parts.len() - CYCLE_SHOWN));
+        let shown: Vec<String> =
+            parts.iter().take(CYCLE_SHOWN).map(name).chain(skipped).chain([name(&parts[0])]).collect();
+        let mut fault = Diagnostic::error("play can go round in a cycle, so the game need not end")
+            .label(culprit.0, culprit.1)
+            .note(shown.join(" -> "))
+            .help("guard the moves so that each makes progress; a game that may repeat is a `loopy game`");
+        fault.names_position = true;
+        fault
+    }
+}

@@ -1,0 +1,148 @@
+//! Joins the language to the solver: rulesets become a [`Game`](crate::solver::Game), and queries get answers.
+
+mod faults;
+mod moves;
+#[cfg(feature = "jit")]
+mod native;
+mod rules;
+mod solve;
+mod statistics;
+mod verify;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::bytecode::{Context, lower_statement};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::runtime::builtins::queries::Query;
+use crate::runtime::{GameId, Runtime, Value};
+use crate::solver::{Part, Solver};
+use crate::tree::{Expr, FunctionId, Program};
+use crate::vm::{self, Code, Frame, Machine, World};
+
+/// How often code runs before it is compiled: about when the time lost equals the time that compiling takes.
+const HEAT: u32 = 3000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mode {
+    /// The definition alone, interpreted.
+    pub plain: bool,
+    /// Counts moves and times queries, at a small cost.
+    pub measures: bool,
+    /// Takes every fast path at once, however small the work. Tests use it to reach them.
+    pub eager: bool,
+}
+
+pub struct Engine {
+    pub machine: Machine,
+    pub warnings: Vec<Diagnostic>,
+    mode: Mode,
+    solver: Solver,
+    /// By ruleset, as are the solver's families.
+    rules: Vec<rules::Rules>,
+    /// Whether a fault is being looked into; a second one then gets no such care.
+    diagnosing: bool,
+    #[cfg(feature = "jit")]
+    jit: crate::jit::Jit,
+}
+
+impl Engine {
+    pub fn new(runtime: Runtime, mode: Mode) -> Engine {
+        let heat = (cfg!(feature = "jit") && !mode.plain).then_some(if mode.eager { 0 } else { HEAT });
+        Engine {
+            solver: Solver::new(runtime.limits.clone()),
+            machine: Machine::new(runtime, heat),
+            warnings: Vec::new(),
+            mode,
+            rules: Vec::new(),
+            diagnosing: false,
+            #[cfg(feature = "jit")]
+            jit: crate::jit::Jit::default(),
+        }
+    }
+
+    /// Runs a top-level statement, using at most so much of the native stack.
+    pub fn execute(&mut self, statement: &Expr, stack: usize) -> Result<()> {
+        self.machine.stack_floor = vm::stack_address().saturating_sub(stack);
+        #[cfg(feature = "jit")]
+        self.jit.allow_recursion(stack / 8);
+        self.machine.runtime.limits.poll().map_err(|stop| Diagnostic::from(stop).at(statement.span))?;
+        let code = Code::new(lower_statement(self, statement), self.machine.heat_wanted);
+        vm::run(self, &code, &mut code.frame()).map(drop)
+    }
+}
+
+impl Context for Engine {
+    fn program(&self) -> &Arc<Program> {
+        &self.machine.program
+    }
+
+    fn runtime(&self) -> &Runtime {
+        &self.machine.runtime
+    }
+
+    fn instantiate(&mut self, game: GameId, parameters: &[Value]) -> u32 {
+        let definition = &self.machine.program.games[game.0];
+        let ruleset = self.machine.runtime.store.instantiate(game, &definition.layout, parameters);
+        if ruleset as usize == self.rules.len() {
+            self.solver.add_family(rules::lanes(definition));
+            self.rules.push(rules::Rules::new(definition.clone(), &self.machine.program, self.mode));
+        }
+        ruleset
+    }
+
+    fn constant(&self, function: FunctionId) -> Option<Value> {
+        self.machine.memoised(function, &[])
+    }
+
+    fn ruleset_let(&self, ruleset: u32, index: usize) -> Option<Value> {
+        self.rules[ruleset as usize].lets[index].clone()
+    }
+
+    fn optimises(&self) -> bool {
+        !self.mode.plain
+    }
+}
+
+impl World for Engine {
+    #[inline]
+    fn machine(&mut self) -> &mut Machine {
+        &mut self.machine
+    }
+
+    #[inline]
+    fn query(&mut self, query: Query, arguments: &[Value]) -> Result<Value> {
+        let position = &arguments[0];
+        Ok(match query {
+            Query::Sg => Value::Int(self.sg(position)? as i64),
+            Query::Wins | Query::Outcome => self.wins(position)?.into(),
+            Query::Loses => (!self.wins(position)?).into(),
+            Query::Draws => self.wins(position).map(|_| false)?.into(),
+            Query::Moves => self.moves(position)?,
+            Query::WinningMoves => self.winning_moves(position)?,
+            Query::WinningMove => self.winning_move(position)?,
+            Query::Verify => self.verify(position)?,
+            Query::Period | Query::PeriodOfValues => return Err(Diagnostic::error("`period` is not there yet")),
+        })
+    }
+
+    #[inline]
+    fn require(&mut self, part: Part) -> Result<()> {
+        if self.rules[part.family as usize].game.requires.is_empty() { Ok(()) } else { self.test_requires(part) }
+    }
+
+    fn game_let(&mut self, ruleset: u32, index: usize, fields: &[Value]) -> Result<Value> {
+        self.compute_let(ruleset, index, fields)
+    }
+
+    #[cfg(feature = "jit")]
+    fn accelerate(&mut self, code: &Rc<Code>, frame: &mut Frame, at: usize) -> Result<usize> {
+        crate::jit::accelerate(self, code, frame, at)
+    }
+
+    #[cfg(not(feature = "jit"))]
+    fn accelerate(&mut self, code: &Rc<Code>, _: &mut Frame, at: usize) -> Result<usize> {
+        code.stay_cold();
+        Ok(at)
+    }
+}

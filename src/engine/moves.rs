@@ -1,0 +1,187 @@
+//! Moves with their names, and finding those that win.
+
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use super::Engine;
+use super::rules::Run;
+use crate::bytecode::Rule;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits::MOVES;
+use crate::runtime::Value;
+use crate::runtime::position::Move;
+use crate::solver::Part;
+use crate::types::Type;
+use crate::vm::{self, Exit};
+
+pub struct Found {
+    pub made: Move,
+    pub clause: usize,
+    /// The strategy that suggested it, if one did.
+    pub strategy: usize,
+}
+
+pub type Visit<'a> = &'a mut dyn FnMut(&mut Engine, Found) -> Result<ControlFlow<()>>;
+
+/// One part of a sum, and the value that it must be given to leave the sum lost.
+#[derive(Clone, Copy)]
+struct Aim {
+    index: usize,
+    part: Part,
+    goal: u64,
+}
+
+impl Engine {
+    /// Visits the moves that a rule yields for the part at an index of a whole position.
+    pub(super) fn walk(
+        &mut self,
+        rule: Rule,
+        whole: &Value,
+        index: usize,
+        part: Part,
+        argument: u64,
+        visit: Visit,
+    ) -> Result<()> {
+        let game = self.rules[part.family as usize].game.clone();
+        let named = |run: &Run, after: Value| {
+            let (number, arguments) = run.output().as_list().split_first()?;
+            let (strategy, clause) =
+                (number.int() as usize / game.moves.len(), number.int() as usize % game.moves.len());
+            let (name, arguments) = (game.moves[clause].name.clone(), arguments.to_vec());
+            Some(Found {
+                made: Move { whole: whole.clone(), index, before: part, after, name, arguments },
+                clause,
+                strategy,
+            })
+        };
+        let (mut run, mut at) = (self.prepare(rule, part, argument as i64), 0);
+        loop {
+            match vm::resume(self, &run.code, &mut run.frame, at) {
+                Ok(Exit::Yield(after, next)) => {
+                    at = next;
+                    if named(&run, after).map_or(Ok(ControlFlow::Continue(())), |found| visit(self, found))?.is_break()
+                    {
+                        break;
+                    }
+                }
+                Ok(_) => break,
+                Err(fault) => {
+                    return Err(match named(&run, Value::Unset) {
+                        Some(found) => self.in_move(fault, &found.made),
+                        None => self.in_position(fault, part, rule),
+                    });
+                }
+            }
+        }
+        run.recycle();
+        Ok(())
+    }
+
+    pub(super) fn moves(&mut self, position: &Value) -> Result<Value> {
+        let mut moves = Vec::new();
+        for (index, term) in position.terms().enumerate() {
+            self.walk(Rule::Walk, position, index, term.part, 0, &mut |_, found| add(&mut moves, found.made))?;
+        }
+        Ok(Value::list(moves))
+    }
+
+    /// None if the position is lost. A lone part's own value is never needed.
+    fn aims(&mut self, position: &Value) -> Result<Vec<Aim>> {
+        if !self.wins(position)? {
+            return Ok(Vec::new());
+        }
+        if let Some(part) = position.as_part() {
+            return Ok(vec![Aim { index: 0, part, goal: 0 }]);
+        }
+        let total = self.sg(position)?;
+        position
+            .terms()
+            .enumerate()
+            .map(|(index, term)| Ok(Aim { index, part: term.part, goal: self.value(term.part)? ^ total }))
+            .collect()
+    }
+
+    /// Visits the moves of a rule that reach the aim.
+    fn hits(&mut self, rule: Rule, position: &Value, aim: Aim, visit: Visit) -> Result<()> {
+        self.walk(rule, position, aim.index, aim.part, aim.goal, &mut |engine, found| {
+            let after = &found.made.after;
+            let reaches = if aim.goal == 0 { !engine.wins(after)? } else { engine.sg(after)? == aim.goal };
+            if reaches { visit(engine, found) } else { Ok(ControlFlow::Continue(())) }
+        })
+    }
+
+    /// The way to find a part's winning moves without trying them all, if it has one.
+    fn quick_rule(&self, part: Part) -> Option<Rule> {
+        self.rules[part.family as usize].has_strategy.then_some(Rule::Strategy)
+    }
+
+    pub(super) fn winning_move(&mut self, position: &Value) -> Result<Value> {
+        let aims = self.aims(position)?;
+        let first: Vec<(Rule, Aim)> =
+            aims.iter().map(|&aim| (self.quick_rule(aim.part).unwrap_or(Rule::Walk), aim)).collect();
+        let again = first.iter().filter(|(rule, _)| *rule != Rule::Walk).map(|&(_, aim)| (Rule::Walk, aim));
+        for (rule, aim) in first.iter().copied().chain(again) {
+            let mut winner = None;
+            self.hits(rule, position, aim, &mut |_, found| {
+                winner = Some(found.made);
+                Ok(ControlFlow::Break(()))
+            })?;
+            if let Some(made) = winner {
+                return Ok(Value::Move(Rc::new(made)));
+            }
+        }
+        let shown = self.machine.runtime.quote(position, &Type::Position);
+        Err(match aims[..] {
+            [] => Diagnostic::error(format!("{shown} has no winning move: the player to move loses"))
+                .help("test `wins(p)` first, or use `winning_moves(p)`, which may be empty"),
+            _ => Diagnostic::error(format!("a claim calls {shown} a win, but no move wins"))
+                .help("a `formula` or a `reduce` is wrong; `verify` on a small position will find where"),
+        })
+    }
+
+    pub(super) fn winning_moves(&mut self, position: &Value) -> Result<Value> {
+        let mut moves = Vec::new();
+        for aim in self.aims(position)? {
+            let quick = self.quick_rule(aim.part);
+            let too_many = self.run(Rule::Count, aim.part).is_ok_and(|(count, _)| count as usize > MOVES);
+            let start = moves.len();
+            match quick.filter(|_| too_many) {
+                Some(rule) => {
+                    self.hits(rule, position, aim, &mut |_, found| {
+                        let repeats = |known: &Value| matches!(known, Value::Move(known) if **known == found.made);
+                        let repeated = rule == Rule::Strategy && moves[start..].iter().any(repeats);
+                        if repeated { Ok(ControlFlow::Continue(())) } else { add(&mut moves, found.made) }
+                    })?;
+                    self.warn_of_more(aim.part);
+                }
+                None => {
+                    if too_many {
+                        self.refuse_too_many(aim.part)?;
+                    }
+                    self.hits(Rule::Walk, position, aim, &mut |_, found| add(&mut moves, found.made))?;
+                }
+            }
+        }
+        Ok(Value::list(moves))
+    }
+
+    /// Bindings may be many and moves few, so the moves are listed to find out.
+    fn refuse_too_many(&mut self, part: Part) -> Result<()> {
+        self.emit(Rule::Options, part, &mut Default::default()).map(drop)
+    }
+
+    fn warn_of_more(&mut self, part: Part) {
+        let title = format!("{} has too many moves to try them all", self.machine.runtime.quote_part(part));
+        if self.warnings.len() < 8 && !self.warnings.iter().any(|warning| warning.title == title) {
+            self.warnings.push(Diagnostic::warning(title).note("the moves listed win, but there may be more"));
+        }
+    }
+}
+
+fn add(moves: &mut Vec<Value>, made: Move) -> Result<ControlFlow<()>> {
+    if moves.len() == MOVES {
+        return Err(Diagnostic::too_many_moves());
+    }
+    moves.push(Value::Move(Rc::new(made)));
+    Ok(ControlFlow::Continue(()))
+}

@@ -1,0 +1,190 @@
+//! `verify`: tests a game's claims against values found from the bare moves alone.
+
+use std::ops::ControlFlow;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::{Engine, rules};
+use crate::bytecode::Rule;
+use crate::diagnostic::{Diagnostic, Result, Span, counted};
+use crate::runtime::Value;
+use crate::solver::{self, Entry, Failure, Game, Options, Part, Solver};
+use crate::vm::World;
+
+/// A search with tables of its own, which no claim has touched.
+struct Bare<'a> {
+    engine: &'a mut Engine,
+    solver: Solver,
+    reached: IndexSet<Part, FxBuildHasher>,
+    /// Whether it finds the length of the longest play in place of the value.
+    measures_height: bool,
+}
+
+impl Game for Bare<'_> {
+    type Error = Diagnostic;
+
+    fn solver(&mut self) -> &mut Solver {
+        for rules in &self.engine.rules[self.solver.families()..] {
+            self.solver.add_family(rules::lanes(&rules.game));
+        }
+        &mut self.solver
+    }
+
+    fn expand(&mut self, part: Part, options: &mut Options) -> Result<Option<u64>> {
+        self.reached.insert(part);
+        self.engine.emit(Rule::Options, part, options)?;
+        if !self.measures_height {
+            return Ok(None);
+        }
+        let mut height = 0;
+        for option in options.iter() {
+            let add =
+                |sum: u64, entry: &Entry| solver::value(self, entry.part()).map(|height| sum.saturating_add(height));
+            height = height.max(option.iter().try_fold(1, add)?);
+        }
+        Ok(Some(height))
+    }
+
+    fn error(&mut self, failure: Failure) -> Diagnostic {
+        self.engine.failure(failure)
+    }
+}
+
+impl<'a> Bare<'a> {
+    fn new(engine: &'a mut Engine, measures_height: bool) -> Self {
+        let solver = Solver::new(engine.machine.runtime.limits.clone());
+        Bare { engine, solver, reached: IndexSet::default(), measures_height }
+    }
+
+    fn xor(&mut self, mut parts: impl Iterator<Item = Part>) -> Result<u64> {
+        parts.try_fold(0, |sum, part| Ok(sum ^ solver::value(self, part)?))
+    }
+
+    fn sg(&mut self, position: &Value) -> Result<u64> {
+        position.terms().try_fold(0, |sum, term| Ok(sum ^ (solver::value(self, term.part)? * (term.copies % 2) as u64)))
+    }
+
+    /// How the first false claim about a part fails, if there is one.
+    fn test(&mut self, part: Part, applied: &mut FxHashSet<Span>) -> Result<Option<(Span, String)>> {
+        self.engine.machine.runtime.limits.poll()?;
+        let (game, value) = (self.engine.rules[part.family as usize].game.clone(), solver::value(self, part)?);
+        self.engine.require(part)?;
+        if let Some((clause, claimed)) = self.claim(!game.sg_formulas.is_empty(), Rule::Sg, part)? {
+            applied.insert(game.sg_formulas[clause].span);
+            if claimed != value {
+                return Ok(Some((
+                    game.sg_formulas[clause].span,
+                    format!("this gives {claimed}, but the moves give {value}"),
+                )));
+            }
+        }
+        if let Some((clause, claimed)) = self.claim(!game.losing_formulas.is_empty(), Rule::Losing, part)? {
+            applied.insert(game.losing_formulas[clause].span);
+            if (claimed != 0) != (value == 0) {
+                let truth = if value == 0 {
+                    "this says false, but the player to move loses"
+                } else {
+                    "this says true, but the player to move wins"
+                };
+                return Ok(Some((game.losing_formulas[clause].span, truth.into())));
+            }
+        }
+        let mut parts = Options::default();
+        if !game.reductions.is_empty()
+            && let Ok(clause) = usize::try_from(self.engine.emit(Rule::Reduce, part, &mut parts)?)
+        {
+            applied.insert(game.reductions[clause].span);
+            let reduced = self.xor(parts.entries.iter().map(|entry| entry.part()))?;
+            if reduced != value {
+                let text = format!("this gives a position of value {reduced}, but the moves give {value}");
+                return Ok(Some((game.reductions[clause].span, text)));
+            }
+        }
+        let Some(first) = game.strategies.first() else { return Ok(None) };
+        let outcome_only = game.sg_formulas.is_empty() && !game.losing_formulas.is_empty();
+        for goal in 0..if outcome_only { value.min(1) } else { value } {
+            match self.strategy_reaching(part, goal)? {
+                Some(strategy) => applied.insert(game.strategies[strategy].span),
+                None => {
+                    return Ok(Some((
+                        first.span,
+                        format!("no strategy offers a legal move to the value {goal}, from {value}"),
+                    )));
+                }
+            };
+        }
+        Ok(None)
+    }
+
+    fn claim(&mut self, present: bool, rule: Rule, part: Part) -> Result<Option<(usize, u64)>> {
+        if present { self.engine.formula(rule, part) } else { Ok(None) }
+    }
+
+    fn strategy_reaching(&mut self, part: Part, goal: u64) -> Result<Option<usize>> {
+        let (solver, mut reaching) = (&self.solver, None);
+        self.engine.walk(Rule::Strategy, &part.into(), 0, part, goal, &mut |_, found| {
+            // A legal move is one of the bare moves, so its parts are solved already.
+            let values =
+                found.made.after.terms().map(|term| solver.known(term.part).map(|v| v * (term.copies % 2) as u64));
+            reaching = (values.reduce(|a, b| Some(a? ^ b?)).unwrap_or(Some(0)) == Some(goal)).then_some(found.strategy);
+            Ok(if reaching.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(reaching)
+    }
+}
+
+impl Engine {
+    pub(super) fn verify(&mut self, position: &Value) -> Result<Value> {
+        let mut bare = Bare::new(self, false);
+        bare.sg(position)?;
+        let reached = std::mem::take(&mut bare.reached);
+        let (mut applied, mut failures) = (FxHashSet::default(), Vec::new());
+        for &part in &reached {
+            failures.extend(bare.test(part, &mut applied)?.map(|failure| (part, failure)));
+        }
+        if !failures.is_empty() {
+            return Err(self.nearest_the_end(failures, reached.len())?);
+        }
+        self.warn_of_idle_claims(&reached, applied);
+        Ok(Value::list(vec![
+            Value::text(&format!("verified on {}", counted(reached.len(), "position"))),
+            reached.len().into(),
+        ]))
+    }
+
+    fn nearest_the_end(&mut self, mut failures: Vec<(Part, (Span, String))>, reached: usize) -> Result<Diagnostic> {
+        let mut bare = Bare::new(self, true);
+        let heights =
+            failures.iter().map(|failure| solver::value(&mut bare, failure.0)).collect::<Result<Vec<u64>>>()?;
+        let nearest = (0..heights.len()).min_by_key(|&at| (heights[at], failures[at].0)).unwrap_or(0);
+        let (part, (span, text)) = failures.swap_remove(nearest);
+        let shown = self.machine.runtime.quote_part(part);
+        let mut fault = Diagnostic::error(format!("a claim is false at {shown}"))
+            .label(span, text)
+            .note(format!(
+                "claims fail on {} of {}; this one is nearest the end",
+                heights.len(),
+                counted(reached, "position")
+            ))
+            .help(format!("mend the clause, or narrow it with `if`; `moves({shown})` shows what the rules allow"));
+        fault.names_position = true;
+        Ok(fault)
+    }
+
+    fn warn_of_idle_claims(&mut self, reached: &IndexSet<Part, FxBuildHasher>, mut applied: FxHashSet<Span>) {
+        for ruleset in reached.iter().map(|part| part.family).collect::<IndexSet<u32>>() {
+            let game = &self.rules[ruleset as usize].game;
+            let claims =
+                game.sg_formulas.iter().chain(&game.losing_formulas).chain(&game.reductions).map(|claim| claim.span);
+            for span in claims.chain(game.strategies.iter().map(|strategy| strategy.span)) {
+                let told = self.warnings.iter().any(|warning| warning.labels.iter().any(|label| label.0 == span));
+                if !span.source.prelude && applied.insert(span) && !told {
+                    let warning =
+                        Diagnostic::warning("this clause never applied, so it is not verified").label(span, "here");
+                    self.warnings.push(warning.help("verify a position that reaches its case"));
+                }
+            }
+        }
+    }
+}

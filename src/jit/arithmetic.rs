@@ -1,0 +1,128 @@
+//! Integer operations, with the meaning that `math::integer` gives them.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+
+use super::Compiling;
+use super::translate::{Path, Translator};
+use crate::bytecode::Scalar;
+use crate::math::integer::{Operator, Unary};
+
+impl<W: Compiling> Translator<'_, '_, W> {
+    pub fn arithmetic(&mut self, operator: Operator, to: Scalar, a: Scalar, b: Scalar, exact: bool) {
+        let (x, y) = (self.get(a), self.get(b));
+        match operator {
+            Operator::Power => _ = self.step(Path::Common),
+            _ if exact => {
+                let result = self.unchecked(operator, x, y);
+                self.set(to, result);
+            }
+            Operator::Divide | Operator::Remainder => self.either(
+                |this, rare| {
+                    this.leave_when(y, IntCC::SignedLessThanOrEqual, 0, rare);
+                    let result = this.floor_division(operator, x, y);
+                    this.set(to, result);
+                },
+                |this| _ = this.step(Path::Rare),
+            ),
+            _ => self.or_fault(|this, fault| {
+                let result = this.checked(operator, x, y, fault);
+                this.set(to, result);
+            }),
+        }
+    }
+
+    fn unchecked(&mut self, operator: Operator, x: Value, y: Value) -> Value {
+        let build = self.builder.ins();
+        match operator {
+            Operator::Add => build.iadd(x, y),
+            Operator::Subtract => build.isub(x, y),
+            Operator::Multiply => build.imul(x, y),
+            Operator::Divide => build.udiv(x, y),
+            Operator::Remainder => build.urem(x, y),
+            Operator::ShiftLeft => build.ishl(x, y),
+            Operator::ShiftRight => build.sshr(x, y),
+            Operator::And => build.band(x, y),
+            Operator::Or => build.bor(x, y),
+            Operator::Xor => build.bxor(x, y),
+            Operator::Min => build.smin(x, y),
+            Operator::Max => build.smax(x, y),
+            Operator::Power => unreachable!("a helper raises powers"),
+        }
+    }
+
+    /// By a positive divisor. For a negative x, x / y is the complement of (the complement of x) / y.
+    fn floor_division(&mut self, operator: Operator, x: Value, y: Value) -> Value {
+        let sign = self.shifted_right(x, 63);
+        let flipped = self.builder.ins().bxor(x, sign);
+        let result = self.unchecked(operator, flipped, y);
+        let result = self.builder.ins().bxor(result, sign);
+        if operator == Operator::Divide {
+            return result;
+        }
+        let wrap = self.builder.ins().band(y, sign);
+        self.builder.ins().iadd(result, wrap)
+    }
+
+    fn checked(&mut self, operator: Operator, x: Value, y: Value, fault: Block) -> Value {
+        let (result, overflows) = match operator {
+            Operator::Add => self.builder.ins().sadd_overflow(x, y),
+            Operator::Subtract => self.builder.ins().ssub_overflow(x, y),
+            Operator::Multiply => self.builder.ins().smul_overflow(x, y),
+            Operator::ShiftLeft => {
+                self.leave_when(y, IntCC::UnsignedGreaterThan, 63, fault);
+                let shifted = self.builder.ins().ishl(x, y);
+                let back = self.builder.ins().sshr(shifted, y);
+                (shifted, self.builder.ins().icmp(IntCC::NotEqual, back, x))
+            }
+            Operator::ShiftRight => (self.unchecked(operator, x, y), self.test(y, IntCC::UnsignedGreaterThan, 63)),
+            _ => return self.unchecked(operator, x, y),
+        };
+        self.leave_if(overflows, fault);
+        result
+    }
+
+    pub fn shifted_right(&mut self, value: Value, places: i64) -> Value {
+        let places = self.int(places);
+        self.builder.ins().sshr(value, places)
+    }
+
+    pub fn with_constant(&mut self, operator: Operator, value: Value, constant: i64) -> Value {
+        let constant = self.int(constant);
+        self.unchecked(operator, value, constant)
+    }
+
+    pub fn unary(&mut self, operator: Unary, to: Scalar, a: Scalar) {
+        let x = self.get(a);
+        if operator == Unary::Isqrt {
+            // Below 2^52, the rounded root of a double never reaches the next whole number.
+            let common = |this: &mut Self, rare| {
+                this.leave_when(x, IntCC::UnsignedGreaterThanOrEqual, 1 << 52, rare);
+                let real = this.builder.ins().fcvt_from_sint(F64, x);
+                let root = this.builder.ins().sqrt(real);
+                let root = this.builder.ins().fcvt_to_sint_sat(I64, root);
+                this.set(to, root);
+            };
+            return self.either(common, |this| _ = this.step(Path::Rare));
+        }
+        self.or_fault(|this, fault| {
+            match operator {
+                Unary::Negate | Unary::Abs => this.leave_when(x, IntCC::Equal, i64::MIN, fault),
+                Unary::TrailingZeros => this.leave_when(x, IntCC::Equal, 0, fault),
+                _ => this.leave_when(x, IntCC::SignedLessThan, 0, fault),
+            }
+            let result = match operator {
+                Unary::Negate => this.builder.ins().ineg(x),
+                Unary::Abs => this.builder.ins().iabs(x),
+                Unary::Popcount => this.builder.ins().popcnt(x),
+                Unary::TrailingZeros => this.builder.ins().ctz(x),
+                Unary::BitLength | Unary::Isqrt => {
+                    let (width, zeros) = (this.int(64), this.builder.ins().clz(x));
+                    this.builder.ins().isub(width, zeros)
+                }
+            };
+            this.set(to, result);
+        });
+    }
+}

@@ -1,0 +1,70 @@
+//! Where the parts of a value lie in memory. Rust does not fix the order of a vector's fields, so that is measured.
+
+use std::rc::Rc;
+
+use crate::runtime::Value;
+use crate::runtime::list::Storage;
+
+pub const VALUE_SIZE: i64 = size_of::<Value>() as i64;
+/// Of a value's word or pointer. Its tag is at 0.
+pub const PAYLOAD: i32 = 8;
+
+/// Offsets within a `Vec`.
+#[derive(Clone, Copy)]
+pub struct Vector {
+    pub data: i32,
+    pub length: i32,
+    pub capacity: i32,
+}
+
+pub fn vector<T: Default>() -> Vector {
+    let mut probe: Vec<T> = Vec::with_capacity(7);
+    probe.push(T::default());
+    assert_eq!(size_of::<Vec<T>>(), size_of::<[usize; 3]>());
+    // SAFETY: a vector is three initialised words, as just asserted.
+    let words = unsafe { std::ptr::from_ref(&probe).cast::<[usize; 3]>().read() };
+    let offset = |word: usize| 8 * words.iter().position(|&w| w == word).expect("a vector holds this") as i32;
+    Vector { data: offset(probe.as_ptr() as usize), length: offset(1), capacity: offset(probe.capacity()) }
+}
+
+pub fn tag(value: &Value) -> i64 {
+    // SAFETY: `Value` is `repr(u32)`, so it starts with its tag.
+    unsafe { std::ptr::from_ref(value).cast::<u32>().read().into() }
+}
+
+/// Tags from this one up have a counted pointer as their payload, and that points at the count.
+pub fn first_counted_tag() -> i64 {
+    tag(&Value::ints(Vec::new()))
+}
+
+/// The tag of a list, and the offsets from its payload.
+pub fn list(storage: Storage) -> (i64, Vector) {
+    let probe = storage.collect(std::iter::empty());
+    let (vector, address) = match &probe {
+        Value::Ints(items) => (vector::<i64>(), Rc::as_ptr(items) as usize),
+        Value::Bools(items) => (vector::<bool>(), Rc::as_ptr(items) as usize),
+        _ => (vector::<Value>(), probe.identity().1 as usize),
+    };
+    let _second_holder = probe.clone();
+    // SAFETY: the payload of a list is a pointer to its `Rc` allocation, which starts with an initialised word.
+    let (payload, count) = unsafe {
+        let payload = std::ptr::from_ref(&probe).byte_add(PAYLOAD as usize).cast::<*const usize>().read();
+        (payload as usize, payload.read())
+    };
+    assert_eq!(count, 2, "an `Rc` starts with its strong count");
+    let inside = (address - payload) as i32;
+    (
+        tag(&probe),
+        Vector { data: inside + vector.data, length: inside + vector.length, capacity: inside + vector.capacity },
+    )
+}
+
+/// The address of a list's items.
+pub fn items(list: &Value) -> Option<usize> {
+    match list {
+        Value::Ints(items) => Some(items.as_ptr() as usize),
+        Value::Bools(items) => Some(items.as_ptr() as usize),
+        Value::List(items) => Some(items.as_ptr() as usize),
+        _ => None,
+    }
+}

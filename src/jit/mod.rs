@@ -1,0 +1,298 @@
+//! Bytecode to machine code, by Cranelift.
+//!
+//! Scalars live in machine registers; objects stay in the VM's frame. Whatever is not written out here, and every
+//! uncommon case of what is, goes to the function that the VM itself uses. Machine code never traps or unwinds.
+#![allow(unsafe_code)]
+
+mod arithmetic;
+mod helpers;
+mod layout;
+mod objects;
+mod search;
+mod translate;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cranelift_codegen::Context;
+use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, types::I64};
+use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{FuncId, Module, default_libcall_names};
+
+use crate::bytecode::{Routine, State};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::runtime::Value;
+use crate::runtime::builtins::queries::Query;
+use crate::solver::dense::{MAX_LANES, Tier};
+use crate::solver::{Part, Table};
+use crate::types::Layout;
+use crate::vm::{self, Code, Frame, World};
+
+/// Larger routines take longer to compile than Ctrl-C should wait.
+const LARGEST_ROUTINE: usize = 4000;
+
+/// Machine code returns this when the general path must do the work again.
+const DECLINED: i64 = -1;
+/// And this when a helper has left a fault in [`Jit::fault`].
+const FAILED: i64 = -2;
+
+pub trait Compiling: World {
+    fn jit(&mut self) -> &mut Jit;
+    /// The dense table that answers a question about a ruleset's positions, if one does.
+    fn table_for(&mut self, ruleset: u32, query: Query, state: &State) -> Option<Lookup>;
+    fn value_of(&mut self, part: Part) -> Result<u64>;
+}
+
+/// Its pointers stay good as long as the world does.
+#[derive(Clone)]
+pub struct Lookup {
+    pub ruleset: u32,
+    pub layout: Arc<Layout>,
+    pub tier: Tier,
+    pub table: *mut Table,
+    pub entry: *const Entry,
+}
+
+/// Where other machine code finds a ruleset's present search; 0 while it has none that can be called directly.
+#[derive(Default)]
+pub struct Entry {
+    function: Cell<usize>,
+    objects: Cell<usize>,
+}
+
+impl Entry {
+    pub fn point_at(&self, search: Option<&Search>) {
+        let search = search.filter(|search| search.shared_frame.is_some());
+        self.function.set(search.map_or(0, |search| search.function));
+        self.objects.set(search.and_then(|search| search.shared_frame).map_or(0, |objects| objects as usize));
+    }
+}
+
+/// Machine code that finds one position's value and stores it.
+pub struct Search {
+    function: usize,
+    code: Rc<Code>,
+    /// If its objects are all constants, every run can use this one set.
+    shared_frame: Option<*mut Value>,
+}
+
+pub enum Solved {
+    Value(u64),
+    Declined,
+    Fault(Diagnostic),
+}
+
+/// What all machine code reads and writes at fixed addresses.
+#[derive(Default)]
+struct Shared {
+    /// Machine code calls a search directly only while the stack is above this.
+    floor: Cell<usize>,
+    stamp: Cell<u64>,
+    /// For each value, the stamp of the last position that had an option of that value.
+    seen: RefCell<Vec<u32>>,
+}
+
+#[derive(Default)]
+pub struct Jit {
+    /// Made on first use; `Some(None)` if this machine has no code generator.
+    compiler: Option<Option<Box<Compiler>>>,
+    shared: Box<Shared>,
+    fault: Option<Diagnostic>,
+    /// Machine code points into these.
+    kept: Vec<Kept>,
+}
+
+struct Kept {
+    _code: Rc<Code>,
+    _sites: Box<[helpers::Site]>,
+    frame: Option<Frame>,
+}
+
+impl Jit {
+    pub fn allow_recursion(&mut self, bytes: usize) {
+        self.shared.floor.set(vm::stack_address().saturating_sub(bytes));
+    }
+
+    /// Returns what `restore_recursion` takes.
+    #[inline]
+    pub fn restrict_recursion(&mut self, forbid: bool) -> usize {
+        self.shared.floor.replace(if forbid { usize::MAX } else { self.shared.floor.get() })
+    }
+
+    #[inline]
+    pub fn restore_recursion(&mut self, floor: usize) {
+        self.shared.floor.set(floor);
+    }
+
+    fn take_fault(&mut self) -> Diagnostic {
+        self.fault.take().unwrap_or_else(|| Diagnostic::error("machine code failed without a reason"))
+    }
+}
+
+struct Compiler {
+    module: std::mem::ManuallyDrop<JITModule>,
+    context: Context,
+    builder: FunctionBuilderContext,
+    /// Calls a helper and keeps every register, so that a rare call costs the loop around it nothing.
+    trampoline: usize,
+}
+
+impl Drop for Compiler {
+    fn drop(&mut self) {
+        // SAFETY: the compiler is dropped with its world, when none of its code runs; the module is not used again.
+        unsafe { std::mem::ManuallyDrop::take(&mut self.module).free_memory() }
+    }
+}
+
+fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
+    Signature {
+        params: vec![AbiParam::new(I64); parameters],
+        returns: vec![AbiParam::new(I64); results],
+        call_conv: convention,
+    }
+}
+
+impl Compiler {
+    fn new() -> Option<Box<Compiler>> {
+        let mut flags = settings::builder();
+        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
+        for (name, value) in [("opt_level", "speed"), ("enable_verifier", verifies), ("unwind_info", "false")] {
+            flags.set(name, value).ok()?;
+        }
+        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+        if isa.pointer_type() != I64 || cfg!(target_endian = "big") {
+            return None;
+        }
+        let native = isa.default_call_conv();
+        let module = JITModule::new(JITBuilder::with_isa(isa, default_libcall_names()));
+        let (context, module) = (module.make_context(), std::mem::ManuallyDrop::new(module));
+        let mut compiler =
+            Box::new(Compiler { module, context, builder: FunctionBuilderContext::new(), trampoline: 0 });
+        compiler.trampoline = compiler.define(signature(CallConv::PreserveAll, 5, 0), |builder, _, _| {
+            let block = builder.create_block();
+            builder.append_block_params_for_function_params(block);
+            builder.switch_to_block(block);
+            let (arguments, helper) =
+                (builder.block_params(block).to_vec(), builder.import_signature(signature(native, 4, 1)));
+            builder.ins().call_indirect(helper, arguments[0], &arguments[1..]);
+            builder.ins().return_(&[]);
+        })?;
+        Some(compiler)
+    }
+
+    fn define(
+        &mut self,
+        signature: Signature,
+        write: impl FnOnce(&mut FunctionBuilder, &mut JITModule, FuncId),
+    ) -> Option<usize> {
+        let id = self.module.declare_anonymous_function(&signature).ok()?;
+        self.module.clear_context(&mut self.context);
+        self.context.func.signature = signature;
+        let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder);
+        write(&mut builder, &mut self.module, id);
+        builder.seal_all_blocks();
+        builder.finalize(self.module.target_config());
+        let defined = self.module.define_function(id, &mut self.context);
+        debug_assert!(defined.is_ok(), "{defined:?}\n{}", self.context.func);
+        defined.ok()?;
+        self.module.finalize_definitions().ok()?;
+        Some(self.module.get_finalized_function(id) as usize)
+    }
+}
+
+fn compile<W: Compiling>(world: &mut W, code: &Rc<Code>, job: translate::Job) -> Option<usize> {
+    if code.routine.code.len() > LARGEST_ROUTINE {
+        return None;
+    }
+    let sites: Box<[_]> = (0..code.routine.code.len()).map(|at| helpers::Site { routine: &code.routine, at }).collect();
+    let mut compiler = world.jit().compiler.take().unwrap_or_else(Compiler::new);
+    let function = compiler.as_mut().and_then(|compiler| {
+        let (convention, trampoline) = (compiler.module.target_config().default_call_conv, compiler.trampoline);
+        compiler.define(signature(convention, job.parameters(), 1), |builder, module, id| {
+            let itself = module.declare_func_in_func(id, builder.func);
+            translate::translate(
+                world,
+                builder,
+                &code.routine,
+                &job,
+                translate::Links { itself, trampoline, sites: &sites },
+            );
+        })
+    });
+    world.jit().compiler = Some(compiler);
+    world.jit().kept.push(Kept { _code: code.clone(), _sites: sites, frame: None });
+    function
+}
+
+/// Runs a routine from an instruction, and returns the one at which the VM must go on.
+#[inline]
+pub fn accelerate<W: Compiling>(world: &mut W, code: &Rc<Code>, frame: &mut Frame, at: usize) -> Result<usize> {
+    let known = code.entries.borrow().get(&at).copied();
+    let Some(function) = known.or_else(|| compile(world, code, translate::Job::Routine(at))) else {
+        code.stay_cold();
+        return Ok(at);
+    };
+    if known.is_none() {
+        code.entries.borrow_mut().insert(at, function);
+    }
+    let globals = world.machine().runtime.globals.as_mut_ptr();
+    // SAFETY: the function was compiled from this routine, for this world, with this signature. The frame is the
+    // routine's, and the globals do not move while a statement runs.
+    let next = unsafe {
+        let function =
+            std::mem::transmute::<usize, extern "C" fn(*mut W, *mut Value, *mut i64, *mut Value) -> i64>(function);
+        function(world, frame.objects.as_mut_ptr(), frame.scalars.as_mut_ptr(), globals)
+    };
+    usize::try_from(next).map_err(|_| world.jit().take_fault())
+}
+
+/// `None` unless every option is a sum of the ruleset's own positions.
+pub fn compile_search<W: Compiling>(
+    world: &mut W,
+    routine: Routine,
+    lookup: Lookup,
+    counts_moves: bool,
+) -> Option<Rc<Search>> {
+    if !search::suits(&routine, lookup.ruleset) {
+        return None;
+    }
+    if lookup.tier != Tier::Word {
+        world.jit().shared.seen.borrow_mut().resize(Tier::Short.bound() as usize + 2, 0);
+    }
+    let code = Code::new(routine, None);
+    let is_reentrant = search::is_reentrant(&code.routine);
+    let function = compile(world, &code, translate::Job::Search { lookup, counts_moves, is_reentrant })?;
+    let kept = &mut world.jit().kept.last_mut()?.frame;
+    let shared_frame = is_reentrant.then(|| kept.insert(code.frame()).objects.as_mut_ptr());
+    Some(Rc::new(Search { function, code, shared_frame }))
+}
+
+/// The coordinates must lie in the table's box.
+#[inline]
+pub fn solve<W: Compiling>(world: &mut W, search: &Search, coordinates: [u64; MAX_LANES]) -> Solved {
+    let shared = &world.jit().shared;
+    if shared.stamp.get() >= u32::MAX.into() {
+        // A search in progress sees that the stamp has changed, and starts its position again.
+        shared.stamp.set(0);
+        shared.seen.borrow_mut().fill(0);
+    }
+    let mut frame = search.shared_frame.is_none().then(|| search.code.frame());
+    let objects = frame.as_mut().map(|frame| frame.objects.as_mut_ptr()).or(search.shared_frame).unwrap_or_default();
+    let [a, b, c, d] = coordinates;
+    // SAFETY: the function was compiled for this world with this signature, and the objects are its routine's.
+    let result = unsafe {
+        let function =
+            std::mem::transmute::<usize, extern "C" fn(*mut W, *mut Value, u64, u64, u64, u64) -> i64>(search.function);
+        function(world, objects, a, b, c, d)
+    };
+    frame.into_iter().for_each(|frame| search.code.recycle(frame));
+    match result {
+        DECLINED => Solved::Declined,
+        FAILED => Solved::Fault(world.jit().take_fault()),
+        value => Solved::Value(value as u64),
+    }
+}

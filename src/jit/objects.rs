@@ -1,0 +1,272 @@
+//! The common cases of instructions on objects: reading lists, writing unshared ones, and sets of one word.
+//! Machine code may count references up and down, but only a helper frees or allocates.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I32, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+
+use super::Compiling;
+use super::layout::{self, PAYLOAD, VALUE_SIZE};
+use super::translate::{Path, Translator};
+use crate::bytecode::{Container, Instruction, Key, Place, Register, Scalar};
+use crate::math::integer::Operator;
+use crate::runtime::list::Storage;
+use crate::runtime::set::SetOperation;
+use crate::runtime::{self};
+use crate::tree::Edit;
+
+/// A list that machine code has opened.
+struct View {
+    /// `None` for a constant, which is never changed.
+    shared: Option<Value>,
+    data: Value,
+    length: Value,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Read,
+    Write,
+}
+
+fn as_scalar(register: Register) -> Option<Scalar> {
+    if let Register::Scalar(at) = register { Some(Scalar(at)) } else { None }
+}
+
+fn storage_of(key: &Key) -> Option<Storage> {
+    if let (Container::List(storage), Register::Scalar(_)) = (&key.container, key.index) {
+        Some(*storage)
+    } else {
+        None
+    }
+}
+
+impl<W: Compiling> Translator<'_, '_, W> {
+    /// Returns false, having written nothing, if the instruction has no common case here.
+    pub fn object_instruction(&mut self, instruction: &Instruction) -> bool {
+        let operands = instruction.operands().into_iter().chain(instruction.result());
+        if self.globals.is_none() && { operands }.any(|register| matches!(register, Register::Global(_))) {
+            return false;
+        }
+        let in_lists =
+            |place: &Place| as_scalar(place.root).is_none() && place.path.iter().all(|key| storage_of(key).is_some());
+        let last = |place: &Place| place.path.last().and_then(storage_of).filter(|_| in_lists(place));
+        match *instruction {
+            Instruction::Move { to, from } => self.guarded(|this, rare| this.move_value(to, from, rare)),
+            Instruction::Drop(object) => self.guarded(|this, rare| {
+                let slot = this.slot(Register::Object(object));
+                this.release(slot, rare);
+                this.write(slot, &runtime::Value::Unset, None);
+            }),
+            Instruction::Length { to, ref of, storage } if in_lists(of) => self.guarded(|this, rare| {
+                let length = this.open(of.root, &of.path, storage, Access::Read, rare).length;
+                this.set(to, length);
+            }),
+            Instruction::Load { to, ref from } if let Some(storage) = last(from) => self.guarded(|this, rare| {
+                let item = this.item(from, storage, Access::Read, rare);
+                this.read_item(to, item, storage, rare);
+            }),
+            Instruction::Store { ref to, from } if let Some(storage) = last(to) => self.guarded(|this, rare| {
+                let item = this.item(to, storage, Access::Write, rare);
+                if storage == Storage::Boxed {
+                    this.release(item, rare);
+                }
+                this.write_item(item, from, storage);
+            }),
+            Instruction::NewList { to, storage } if storage != Storage::Boxed => self.guarded(|this, rare| {
+                let list = this.open(to, &[], storage, Access::Write, rare);
+                let zero = this.int(0);
+                this.set_length(&list, storage, zero);
+            }),
+            Instruction::Edit { edit: Edit::Push, ref place, register, storage } if in_lists(place) => {
+                self.guarded(|this, rare| this.push(place, register, storage, rare));
+            }
+            Instruction::Edit { edit, ref place, register, .. } if place.path.is_empty() && in_lists(place) => {
+                return self.word_set(edit, place.root, register);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn guarded(&mut self, common: impl FnOnce(&mut Self, Block)) {
+        self.either(common, |this| _ = this.step(Path::Rare));
+    }
+
+    fn slot(&mut self, register: Register) -> Value {
+        let (base, at) = match (register, self.globals) {
+            (Register::Global(at), Some(globals)) => (globals, at),
+            (Register::Object(at) | Register::Global(at) | Register::Scalar(at), _) => (self.objects, at),
+        };
+        self.with_constant(Operator::Add, base, i64::from(at) * VALUE_SIZE)
+    }
+
+    /// Gives a slot the tag of a sample value, and a payload.
+    fn write(&mut self, slot: Value, like: &runtime::Value, payload: Option<Value>) {
+        let tag = self.int(layout::tag(like));
+        self.store(I64, tag, slot, 0);
+        payload.into_iter().for_each(|payload| self.store(I64, payload, slot, PAYLOAD));
+    }
+
+    /// Does something to the count of a slot's value, if it has one.
+    fn if_counted(&mut self, slot: Value, then: impl FnOnce(&mut Self, Value)) {
+        let (tag, done) = (self.load(I32, slot, 0), self.builder.create_block());
+        self.leave_when(tag, IntCC::UnsignedLessThan, layout::first_counted_tag(), done);
+        let shared = self.load(I64, slot, PAYLOAD);
+        then(self, shared);
+        self.builder.ins().jump(done, &[]);
+        self.builder.switch_to_block(done);
+    }
+
+    /// Lets go of a slot's value, unless that would free it. Nothing may leave for `rare` afterwards.
+    fn release(&mut self, slot: Value, rare: Block) {
+        self.if_counted(slot, |this, shared| {
+            let count = this.load(I64, shared, 0);
+            this.leave_when(count, IntCC::Equal, 1, rare);
+            let count = this.with_constant(Operator::Subtract, count, 1);
+            this.store(I64, count, shared, 0);
+        });
+    }
+
+    /// Copies a value into a slot that holds none.
+    fn share(&mut self, to: Value, from: Value) {
+        self.if_counted(from, |this, shared| {
+            let one = this.int(1);
+            this.add_at(shared, 0, one);
+        });
+        let words = [0, PAYLOAD].map(|offset| (offset, self.load(I64, from, offset)));
+        words.into_iter().for_each(|(offset, word)| self.store(I64, word, to, offset));
+    }
+
+    fn move_value(&mut self, to: Register, from: Register, rare: Block) {
+        if as_scalar(to).is_some() {
+            let slot = self.slot(from);
+            return self.read_item(to, slot, Storage::Boxed, rare);
+        }
+        let slot = self.slot(to);
+        self.release(slot, rare);
+        self.write_item(slot, from, Storage::Boxed);
+    }
+
+    fn read_item(&mut self, to: Register, item: Value, storage: Storage, rare: Block) {
+        let Some(to) = as_scalar(to) else {
+            let slot = self.slot(to);
+            self.release(slot, rare);
+            return self.share(slot, item);
+        };
+        let (ty, offset) = [(I64, 0), (I8, 0), (I64, PAYLOAD)][storage as usize];
+        let value = self.load(ty, item, offset);
+        self.set(to, value);
+    }
+
+    fn write_item(&mut self, item: Value, from: Register, storage: Storage) {
+        let Some(from) = as_scalar(from) else {
+            let slot = self.slot(from);
+            return self.share(item, slot);
+        };
+        let value = self.get(from);
+        match storage {
+            Storage::Ints => self.store(I64, value, item, 0),
+            Storage::Bools => self.store(I8, value, item, 0),
+            Storage::Boxed => self.write(item, &runtime::Value::Int(0), Some(value)),
+        }
+    }
+
+    /// Opens the list that a path leads to. To write, every list on the way must be unshared.
+    fn open(&mut self, root: Register, path: &[Key], storage: Storage, access: Access, rare: Block) -> View {
+        let slot = match (path.split_last(), root) {
+            (Some((key, before)), _) => {
+                let outer = self.open(root, before, Storage::Boxed, access, rare);
+                self.indexed(&outer, key, Storage::Boxed, rare)
+            }
+            (None, Register::Object(at))
+                if let constant = &self.routine.objects[at as usize]
+                    && let Some(items) = layout::items(constant)
+                    && access == Access::Read
+                    && constant.storage() == storage =>
+            {
+                return View { shared: None, data: self.int(items as i64), length: self.int(constant.len() as i64) };
+            }
+            (None, _) => self.slot(root),
+        };
+        let (tag, vector) = layout::list(storage);
+        let found = self.load(I32, slot, 0);
+        self.leave_when(found, IntCC::NotEqual, tag, rare);
+        let shared = self.load(I64, slot, PAYLOAD);
+        if access == Access::Write {
+            let count = self.load(I64, shared, 0);
+            self.leave_when(count, IntCC::NotEqual, 1, rare);
+        }
+        View {
+            shared: Some(shared),
+            data: self.load(I64, shared, vector.data),
+            length: self.load(I64, shared, vector.length),
+        }
+    }
+
+    fn offset(&mut self, list: &View, index: Value, storage: Storage) -> Value {
+        let offset = self.with_constant(Operator::ShiftLeft, index, storage.item_size().trailing_zeros().into());
+        self.builder.ins().iadd(list.data, offset)
+    }
+
+    fn indexed(&mut self, list: &View, key: &Key, storage: Storage, rare: Block) -> Value {
+        let index = as_scalar(key.index).map_or(list.length, |index| self.get(index));
+        let outside = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, list.length);
+        self.leave_if(outside, rare);
+        self.offset(list, index, storage)
+    }
+
+    fn item(&mut self, place: &Place, storage: Storage, access: Access, rare: Block) -> Value {
+        let (key, path) = (&place.path[place.path.len() - 1], &place.path[..place.path.len() - 1]);
+        let list = self.open(place.root, path, storage, access, rare);
+        self.indexed(&list, key, storage, rare)
+    }
+
+    fn set_length(&mut self, list: &View, storage: Storage, length: Value) {
+        list.shared.into_iter().for_each(|shared| self.store(I64, length, shared, layout::list(storage).1.length));
+    }
+
+    fn push(&mut self, place: &Place, from: Register, storage: Storage, rare: Block) {
+        let list = self.open(place.root, &place.path, storage, Access::Write, rare);
+        let capacity =
+            list.shared.map_or(list.length, |shared| self.load(I64, shared, layout::list(storage).1.capacity));
+        let full = self.builder.ins().icmp(IntCC::Equal, list.length, capacity);
+        self.leave_if(full, rare);
+        let item = self.offset(&list, list.length, storage);
+        self.write_item(item, from, storage);
+        let length = self.with_constant(Operator::Add, list.length, 1);
+        self.set_length(&list, storage, length);
+    }
+
+    fn word(&mut self, register: Register, otherwise: Block) -> Value {
+        if let Some(element) = as_scalar(register) {
+            let (element, one) = (self.get(element), self.int(1));
+            self.leave_when(element, IntCC::UnsignedGreaterThan, 63, otherwise);
+            return self.builder.ins().ishl(one, element);
+        }
+        let slot = self.slot(register);
+        let tag = self.load(I32, slot, 0);
+        self.leave_when(tag, IntCC::NotEqual, layout::tag(&runtime::Value::Bits(0)), otherwise);
+        self.load(I64, slot, PAYLOAD)
+    }
+
+    fn word_set(&mut self, edit: Edit, set: Register, operand: Register) -> bool {
+        let operation = match (edit, as_scalar(operand)) {
+            (Edit::Insert, Some(_)) => SetOperation::Union,
+            (Edit::Remove, Some(_)) => SetOperation::Difference,
+            (Edit::Combine(operation), None) => operation,
+            _ => return false,
+        };
+        let common = |this: &mut Self, otherwise| {
+            let (a, b, slot) = (this.word(set, otherwise), this.word(operand, otherwise), this.slot(set));
+            let bits = match operation {
+                SetOperation::Union => this.builder.ins().bor(a, b),
+                SetOperation::Intersection => this.builder.ins().band(a, b),
+                SetOperation::Difference => this.builder.ins().band_not(a, b),
+            };
+            this.store(I64, bits, slot, PAYLOAD);
+        };
+        self.either(common, |this| _ = this.step(Path::Common));
+        true
+    }
+}

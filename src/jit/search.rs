@@ -1,0 +1,350 @@
+//! Machine code that works on a dense table: look-ups for `sg` and `wins`, and rules run for their mex.
+//!
+//! A search marks each option's value as it comes, listing nothing. Values below 64 are marked in one word, and
+//! larger ones by a stamp in a shared array. Solving a missing value on the way spoils those stamps, so the position
+//! is then run once more. Whatever is unusual is declined, and the general search does that one position.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I16, I32, I64};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use cranelift_frontend::Variable;
+
+use super::translate::{Path, Translator};
+use super::{Compiling, DECLINED, Entry, Lookup, helpers, layout, signature};
+use crate::bytecode::{Instruction, Register, Routine, Scalar, State};
+use crate::math::integer::Operator;
+use crate::runtime::builtins::queries::Query;
+use crate::solver::Table;
+use crate::solver::dense::{MAX_LANES, Tier};
+
+pub fn suits(routine: &Routine, ruleset: u32) -> bool {
+    routine.code.iter().all(|instruction| match instruction {
+        Instruction::Emit { state, .. } => {
+            !state.outside && routine.scalars[state.ruleset.0 as usize] == Some(ruleset.into())
+        }
+        other => !matches!(other, Instruction::EmitSum(_)),
+    })
+}
+
+/// Whether it writes no object, so that it can call itself without a new frame.
+pub fn is_reentrant(routine: &Routine) -> bool {
+    !routine.code.iter().any(|instruction| matches!(instruction.result(), Some(Register::Object(_))))
+}
+
+pub struct Searching {
+    lookup: Lookup,
+    is_reentrant: bool,
+    own: Vec<Value>,
+    restart: Block,
+    cells: Variable,
+    sides: Vec<Variable>,
+    /// The xor of the present option's parts so far.
+    option: Variable,
+    /// The values seen, or this position's stamp.
+    marks: Variable,
+    moves: Option<Variable>,
+}
+
+impl<W: Compiling> Translator<'_, '_, W> {
+    fn searching(&self) -> &Searching {
+        self.search.as_ref().expect("only a search marks values")
+    }
+
+    /// The table's cells and sides as they are now.
+    fn view(&mut self, lookup: &Lookup) -> (Value, Vec<Value>) {
+        let table = self.address(lookup.table);
+        let cells = self.load(I64, table, offset_of!(Table, dense.cells) as i32 + layout::vector::<u8>().data);
+        let side = |lane: usize| self.load(I64, table, (offset_of!(Table, dense.sides) + 8 * lane) as i32);
+        (cells, (0..lookup.layout.fields.len()).map(side).collect())
+    }
+
+    /// After anything that may have solved positions: the table may have moved, or widened past this code.
+    pub fn refresh_table(&mut self) {
+        let Some(Searching { lookup, cells, sides, .. }) = &self.search else { return };
+        let (lookup, cells, sides) = (lookup.clone(), *cells, sides.clone());
+        let table = self.address(lookup.table);
+        let tier = self.load(I8, table, offset_of!(Table, dense.tier) as i32);
+        self.leave_when(tier, IntCC::NotEqual, lookup.tier as i64, self.declined);
+        let view = self.view(&lookup);
+        self.builder.def_var(cells, view.0);
+        sides.into_iter().zip(view.1).for_each(|(side, value)| self.builder.def_var(side, value));
+    }
+
+    fn coordinates(&mut self, lookup: &Lookup, state: &State) -> Vec<Value> {
+        let coordinate = |(register, field): (&Register, &crate::types::Field)| {
+            let (Register::Scalar(at) | Register::Object(at) | Register::Global(at)) = *register;
+            let value = self.get(Scalar(at));
+            if field.is_unsigned() {
+                return value;
+            }
+            let (doubled, sign) = (self.with_constant(Operator::ShiftLeft, value, 1), self.shifted_right(value, 63));
+            self.builder.ins().bxor(doubled, sign)
+        };
+        state.fields.iter().zip(&lookup.layout.fields).map(coordinate).collect()
+    }
+
+    /// One unsigned comparison a lane also catches a negative `nat`.
+    fn cell_index(&mut self, coordinates: &[Value], sides: &[Value], outside: Option<Block>) -> Value {
+        let mut index = self.int(0);
+        for (&coordinate, &side) in coordinates.iter().zip(sides) {
+            if let Some(outside) = outside {
+                let past = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, coordinate, side);
+                self.leave_if(past, outside);
+            }
+            let row = self.builder.ins().imul(index, side);
+            index = self.builder.ins().iadd(row, coordinate);
+        }
+        index
+    }
+
+    fn own_cell(&mut self, coordinates: &[Value], outside: Option<Block>) -> Value {
+        let Searching { lookup, cells, sides, .. } = self.searching();
+        let (shift, cells, sides) = (lookup.tier.shift(), *cells, sides.clone());
+        let sides: Vec<Value> = sides.into_iter().map(|side| self.builder.use_var(side)).collect();
+        let index = self.cell_index(coordinates, &sides, outside);
+        let (cells, offset) =
+            (self.builder.use_var(cells), self.with_constant(Operator::ShiftLeft, index, shift.into()));
+        self.builder.ins().iadd(cells, offset)
+    }
+
+    fn cell_type(&self) -> cranelift_codegen::ir::Type {
+        if self.searching().lookup.tier == Tier::Short { I16 } else { I8 }
+    }
+
+    fn leave_if_stack_is_low(&mut self, target: Block) {
+        let floor = self.world.jit().shared.floor.as_ptr();
+        let floor = self.address(floor);
+        let (floor, pointer) = (self.load(I64, floor, 0), self.builder.ins().get_stack_pointer(I64));
+        let low = self.builder.ins().icmp(IntCC::UnsignedLessThan, pointer, floor);
+        self.leave_if(low, target);
+    }
+
+    fn search_arguments(&mut self, objects: Value, coordinates: &[Value]) -> Vec<Value> {
+        let unused = std::iter::repeat(self.int(0));
+        [self.world_pointer, objects]
+            .into_iter()
+            .chain(coordinates.iter().copied())
+            .chain(unused)
+            .take(2 + MAX_LANES)
+            .collect()
+    }
+
+    /// `sg`, `wins` or `loses` of a position of a known ruleset. Returns false if it has no table to read.
+    pub fn ask(&mut self, instruction: &Instruction) -> bool {
+        let Instruction::Ask { to, query, ref state } = *instruction else { return false };
+        let ruleset = self.routine.scalars[state.ruleset.0 as usize];
+        let Some(lookup) = ruleset.and_then(|ruleset| self.world.table_for(ruleset as u32, query, state)) else {
+            return false;
+        };
+        let answer = |this: &mut Self, mut value: Value| {
+            if query != Query::Sg {
+                let truth = this.test(value, if query == Query::Wins { IntCC::NotEqual } else { IntCC::Equal }, 0);
+                value = this.builder.ins().uextend(I64, truth);
+            }
+            this.set(to, value);
+        };
+        let common = |this: &mut Self, general| {
+            let (coordinates, (cells, sides)) = (this.coordinates(&lookup, state), this.view(&lookup));
+            let (index, table) = (this.cell_index(&coordinates, &sides, Some(general)), this.address(lookup.table));
+            let [shift, mask] = [offset_of!(Table, dense.shift), offset_of!(Table, dense.mask)]
+                .map(|at| this.load(I32, table, at as i32));
+            let offset = this.builder.ins().ishl(index, shift);
+            let cell = this.builder.ins().iadd(cells, offset);
+            let cell = this.load(I32, cell, 0);
+            let cell = this.builder.ins().band(cell, mask);
+            let known = |this: &mut Self, unknown| {
+                this.leave_when(cell, IntCC::Equal, 0, unknown);
+                let value = this.with_constant(Operator::Subtract, cell, 1);
+                answer(this, value);
+            };
+            this.either(known, |this| {
+                let value = this.call_search(lookup.entry, &coordinates, general);
+                answer(this, value);
+            });
+        };
+        self.either(common, |this| _ = this.step(Path::Common));
+        true
+    }
+
+    fn call_search(&mut self, entry: *const Entry, coordinates: &[Value], general: Block) -> Value {
+        let entry = self.address(entry);
+        let [function, objects] =
+            [offset_of!(Entry, function), offset_of!(Entry, objects)].map(|at| self.load(I64, entry, at as i32));
+        self.leave_when(function, IntCC::Equal, 0, general);
+        self.leave_if_stack_is_low(general);
+        let signature =
+            self.builder.import_signature(signature(self.builder.func.signature.call_conv, 2 + MAX_LANES, 1));
+        let arguments = self.search_arguments(objects, coordinates);
+        let call = self.builder.ins().call_indirect(signature, function, &arguments);
+        let value = self.builder.inst_results(call)[0];
+        // The general path meets any fault again, and knows the position to blame.
+        self.leave_when(value, IntCC::SignedLessThan, 0, general);
+        self.refresh_table();
+        value
+    }
+
+    pub fn begin_search(&mut self, lookup: &Lookup, counts_moves: bool, is_reentrant: bool, coordinates: &[Value]) {
+        let own = coordinates[..lookup.layout.fields.len()].to_vec();
+        for ((&coordinate, field), register) in own.iter().zip(&lookup.layout.fields).zip(&self.routine.parameters) {
+            let (Register::Scalar(at) | Register::Object(at) | Register::Global(at)) = *register;
+            let (half, odd) = (self.shifted_right(coordinate, 1), self.with_constant(Operator::And, coordinate, 1));
+            let sign = self.builder.ins().ineg(odd);
+            let signed = self.builder.ins().bxor(half, sign);
+            self.set(Scalar(at), if field.is_unsigned() { coordinate } else { signed });
+        }
+        let [cells, option, marks, moves] = [(); 4].map(|()| self.builder.declare_var(I64));
+        let (sides, restart) =
+            (own.iter().map(|_| self.builder.declare_var(I64)).collect(), self.builder.create_block());
+        let counter = counts_moves.then_some(moves);
+        self.search = Some(Searching {
+            lookup: lookup.clone(),
+            is_reentrant,
+            own,
+            restart,
+            cells,
+            sides,
+            option,
+            marks,
+            moves: counter,
+        });
+        self.refresh_table();
+        self.builder.ins().jump(restart, &[]);
+        self.builder.switch_to_block(restart);
+        self.poll();
+        let zero = self.int(0);
+        [option, marks, moves].into_iter().for_each(|variable| self.builder.def_var(variable, zero));
+        if lookup.tier != Tier::Word {
+            let (counter, last) = self.stamp();
+            self.leave_when(last, IntCC::UnsignedGreaterThanOrEqual, u32::MAX.into(), self.declined);
+            let stamp = self.with_constant(Operator::Add, last, 1);
+            self.store(I64, stamp, counter, 0);
+            self.builder.def_var(marks, stamp);
+        }
+    }
+
+    /// The address of the last stamp given out, and that stamp.
+    fn stamp(&mut self) -> (Value, Value) {
+        let counter = self.world.jit().shared.stamp.as_ptr();
+        let counter = self.address(counter);
+        (counter, self.load(I64, counter, 0))
+    }
+
+    fn seen(&mut self, value: Value) -> Value {
+        let seen = self.world.jit().shared.seen.borrow_mut().as_mut_ptr();
+        let (seen, offset) = (self.address(seen), self.with_constant(Operator::ShiftLeft, value, 2));
+        self.builder.ins().iadd(seen, offset)
+    }
+
+    fn is_in_loop(&self) -> bool {
+        self.routine.code[self.at..].iter().any(|later| later.target().is_some_and(|target| target as usize <= self.at))
+    }
+
+    pub fn emit_value(&mut self, state: &State, ends: bool) {
+        let Searching { lookup, option, is_reentrant, .. } = self.searching();
+        // In a loop, a direct call would cost the loop its registers, and misses are rare there.
+        let (lookup, option, calls_itself) = (lookup.clone(), *option, *is_reentrant && !self.is_in_loop());
+        let add = |this: &mut Self, value: Value| {
+            let sum = this.builder.use_var(option);
+            let sum = this.builder.ins().bxor(sum, value);
+            this.builder.def_var(option, sum);
+        };
+        let coordinates = self.coordinates(&lookup, state);
+        let common = |this: &mut Self, general| {
+            let cell = this.own_cell(&coordinates, Some(general));
+            let cell = this.load(this.cell_type(), cell, 0);
+            let known = |this: &mut Self, unknown| {
+                this.leave_when(cell, IntCC::Equal, 0, unknown);
+                let value = this.with_constant(Operator::Subtract, cell, 1);
+                add(this, value);
+            };
+            if !calls_itself {
+                return known(this, general);
+            }
+            this.either(known, |this| {
+                this.leave_if_stack_is_low(general);
+                let arguments = this.search_arguments(this.objects, &coordinates);
+                let call = this.builder.ins().call(this.links.itself, &arguments);
+                let value = this.builder.inst_results(call)[0];
+                this.leave_when(value, IntCC::Equal, DECLINED, this.declined);
+                this.leave_when(value, IntCC::SignedLessThan, 0, this.failed);
+                this.refresh_table();
+                add(this, value);
+            });
+        };
+        let path = if self.is_in_loop() { Path::Rare } else { Path::Common };
+        self.either(common, |this| {
+            let value = this.help(helpers::value, path);
+            this.refresh_table();
+            // Memory is only safe if the value fits the tier, so that is not left to trust.
+            this.leave_when(value, IntCC::UnsignedGreaterThanOrEqual, lookup.tier.bound() as i64, this.declined);
+            add(this, value);
+        });
+        if ends {
+            self.end_option();
+        }
+    }
+
+    pub fn end_option(&mut self) {
+        let &Searching { lookup: Lookup { tier, .. }, option, marks, moves, .. } = self.searching();
+        let (value, marked) = (self.builder.use_var(option), self.builder.use_var(marks));
+        if tier == Tier::Word {
+            let one = self.int(1);
+            let bit = self.builder.ins().ishl(one, value);
+            let marked = self.builder.ins().bor(marked, bit);
+            self.builder.def_var(marks, marked);
+        } else {
+            let seen = self.seen(value);
+            self.store(I32, marked, seen, 0);
+        }
+        let zero = self.int(0);
+        self.builder.def_var(option, zero);
+        if let Some(moves) = moves {
+            let count = self.builder.use_var(moves);
+            let count = self.with_constant(Operator::Add, count, 1);
+            self.builder.def_var(moves, count);
+        }
+    }
+
+    pub fn end_search(&mut self) {
+        let Searching { lookup, own, restart, marks, moves, .. } = self.searching();
+        let (lookup, own, restart, marks, moves) = (lookup.clone(), own.clone(), *restart, *marks, *moves);
+        let marked = self.builder.use_var(marks);
+        let value = if lookup.tier == Tier::Word {
+            let free = self.builder.ins().bnot(marked);
+            self.builder.ins().ctz(free)
+        } else {
+            let (_, last) = self.stamp();
+            let spoilt = self.builder.ins().icmp(IntCC::NotEqual, last, marked);
+            self.leave_if(spoilt, restart);
+            self.first_unstamped(marked)
+        };
+        self.leave_when(value, IntCC::UnsignedGreaterThanOrEqual, lookup.tier.bound() as i64, self.declined);
+        let (cell, stored) = (self.own_cell(&own, None), self.with_constant(Operator::Add, value, 1));
+        self.store(self.cell_type(), stored, cell, 0);
+        let (table, one) = (self.address(lookup.table), self.int(1));
+        self.add_at(table, offset_of!(Table, solved) as i32, one);
+        if let Some(moves) = moves {
+            let count = self.builder.use_var(moves);
+            self.add_at(table, offset_of!(Table, moves) as i32, count);
+        }
+        self.builder.ins().return_(&[value]);
+    }
+
+    /// The array has one entry more than any xor of values reaches, so this ends.
+    fn first_unstamped(&mut self, stamp: Value) -> Value {
+        let (candidate, top, start) = (self.builder.declare_var(I64), self.builder.create_block(), self.int(-1));
+        self.builder.def_var(candidate, start);
+        self.builder.ins().jump(top, &[]);
+        self.builder.switch_to_block(top);
+        let value = self.builder.use_var(candidate);
+        let value = self.with_constant(Operator::Add, value, 1);
+        self.builder.def_var(candidate, value);
+        let seen = self.seen(value);
+        let seen = self.load(I32, seen, 0);
+        let taken = self.builder.ins().icmp(IntCC::Equal, seen, stamp);
+        self.leave_if(taken, top);
+        value
+    }
+}

@@ -1,0 +1,351 @@
+//! Walks a routine and writes Cranelift's form of it: control flow, scalars, and calls to helpers.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I64};
+use cranelift_codegen::ir::{
+    Block, FuncRef, InstBuilder, MemFlagsData, SigRef, StackSlotData, StackSlotKind, Type, Value,
+};
+use cranelift_codegen::isa::CallConv;
+use cranelift_frontend::{FunctionBuilder, Variable};
+
+use super::helpers::{self, Helper, Site};
+use super::search::Searching;
+use super::{Compiling, DECLINED, FAILED, Lookup, signature};
+use crate::bytecode::{Instruction, Register, Routine, Scalar};
+use crate::math::integer::Comparison;
+use crate::solver::dense::MAX_LANES;
+
+pub enum Job {
+    /// Go on from an instruction with the VM's frame: `(world, objects, scalars, globals)` to the next instruction.
+    Routine(usize),
+    /// Run a rule for its mex: `(world, objects, coordinates...)` to the value.
+    Search { lookup: Lookup, counts_moves: bool, is_reentrant: bool },
+}
+
+impl Job {
+    pub fn parameters(&self) -> usize {
+        if let Job::Routine(_) = self { 4 } else { 2 + MAX_LANES }
+    }
+}
+
+pub struct Links<'a> {
+    pub itself: FuncRef,
+    pub trampoline: usize,
+    pub sites: &'a [Site],
+}
+
+/// Whether a call is rare enough to go through the trampoline.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Path {
+    Common,
+    Rare,
+}
+
+pub struct Translator<'a, 'f, W> {
+    pub world: &'a mut W,
+    pub builder: &'a mut FunctionBuilder<'f>,
+    pub routine: &'a Routine,
+    pub links: Links<'a>,
+    /// The instruction being translated.
+    pub at: usize,
+    pub world_pointer: Value,
+    pub objects: Value,
+    /// Where scalars pass to and from helpers.
+    pub scalars: Value,
+    /// A search has none, and leaves globals to the helpers.
+    pub globals: Option<Value>,
+    pub search: Option<Searching>,
+    /// Returns `FAILED`.
+    pub failed: Block,
+    pub declined: Block,
+    variables: Vec<Variable>,
+    blocks: Vec<Option<Block>>,
+    signatures: [SigRef; 2],
+}
+
+pub fn translate<W: Compiling>(
+    world: &mut W,
+    builder: &mut FunctionBuilder,
+    routine: &Routine,
+    job: &Job,
+    links: Links,
+) {
+    let entry = builder.create_block();
+    builder.append_block_params_for_function_params(entry);
+    builder.switch_to_block(entry);
+    let arguments = builder.block_params(entry).to_vec();
+    let (start, scalars, globals) = match *job {
+        Job::Routine(start) => (start, arguments[2], Some(arguments[3])),
+        Job::Search { .. } => {
+            let size = 8 * (routine.scalars.len() as u32 + 1);
+            let slot = builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, size, 3));
+            (0, builder.ins().stack_addr(I64, slot, 0), None)
+        }
+    };
+    let mut blocks = vec![None; routine.code.len() + 1];
+    for target in routine.code.iter().filter_map(Instruction::target).map(|target| target as usize).chain([start]) {
+        blocks[target].get_or_insert_with(|| builder.create_block());
+    }
+    let native = builder.func.signature.call_conv;
+    let signatures =
+        [signature(native, 4, 1), signature(CallConv::PreserveAll, 5, 0)].map(|s| builder.import_signature(s));
+    let variables = routine.scalars.iter().map(|_| builder.declare_var(I64)).collect();
+    let (failed, declined) = (builder.create_block(), builder.create_block());
+    let (world_pointer, objects) = (arguments[0], arguments[1]);
+    let mut this = Translator {
+        world,
+        builder,
+        routine,
+        links,
+        at: start,
+        world_pointer,
+        objects,
+        scalars,
+        globals,
+        search: None,
+        failed,
+        declined,
+        variables,
+        blocks,
+        signatures,
+    };
+    match job {
+        Job::Routine(_) => (0..routine.scalars.len() as u32).for_each(|scalar| this.reload(Scalar(scalar))),
+        Job::Search { lookup, counts_moves, is_reentrant } => {
+            this.begin_search(lookup, *counts_moves, *is_reentrant, &arguments[2..])
+        }
+    }
+    this.body(start);
+    for (block, status) in [(failed, FAILED), (declined, DECLINED)] {
+        this.enter_cold(block);
+        let status = this.int(status);
+        this.builder.ins().return_(&[status]);
+    }
+}
+
+pub fn condition(comparison: Comparison) -> IntCC {
+    match comparison {
+        Comparison::Equal => IntCC::Equal,
+        Comparison::NotEqual => IntCC::NotEqual,
+        Comparison::Less => IntCC::SignedLessThan,
+        Comparison::LessOrEqual => IntCC::SignedLessThanOrEqual,
+        Comparison::Greater => IntCC::SignedGreaterThan,
+        Comparison::GreaterOrEqual => IntCC::SignedGreaterThanOrEqual,
+    }
+}
+
+impl<W: Compiling> Translator<'_, '_, W> {
+    fn block(&self, at: usize) -> Block {
+        self.blocks[at].expect("every target has a block")
+    }
+
+    fn body(&mut self, start: usize) {
+        let first = self.block(start);
+        self.builder.ins().jump(first, &[]);
+        let mut open = false;
+        for (at, instruction) in self.routine.code.iter().enumerate() {
+            if let Some(block) = self.blocks[at] {
+                if open {
+                    self.builder.ins().jump(block, &[]);
+                }
+                self.builder.switch_to_block(block);
+                open = true;
+            }
+            if open {
+                self.at = at;
+                self.instruction(instruction);
+                open = instruction.falls_through();
+            }
+        }
+    }
+
+    fn instruction(&mut self, instruction: &Instruction) {
+        if instruction.target().is_some_and(|target| target as usize <= self.at) {
+            self.poll();
+        }
+        match *instruction {
+            Instruction::Copy { to, from } => {
+                let value = self.get(from);
+                self.set(to, value);
+            }
+            Instruction::Arithmetic { operator, to, a, b, exact } => self.arithmetic(operator, to, a, b, exact),
+            Instruction::Unary { operator, to, a } => self.unary(operator, to, a),
+            Instruction::Compare { comparison, to, a, b } => {
+                let truth = self.compare(comparison, a, b);
+                let truth = self.builder.ins().uextend(I64, truth);
+                self.set(to, truth);
+            }
+            Instruction::Jump { target } => {
+                let target = self.block(target as usize);
+                self.builder.ins().jump(target, &[]);
+            }
+            Instruction::Branch { comparison, a, b, target } => {
+                let truth = self.compare(comparison, a, b);
+                self.leave_if(truth, self.block(target as usize));
+            }
+            Instruction::Return(_) if self.search.is_some() => self.end_search(),
+            Instruction::Return(_) | Instruction::Yield(_) => self.hand_back(),
+            Instruction::Next { target, .. } => {
+                let jumps = self.step(Path::Common);
+                self.leave_if(jumps, self.block(target as usize));
+            }
+            Instruction::Emit { ref state, ends } if self.search.is_some() => self.emit_value(state, ends),
+            Instruction::EndOption if self.search.is_some() => self.end_option(),
+            Instruction::Emit { .. } => _ = self.help(helpers::emit, Path::Common),
+            _ if self.ask(instruction) || self.object_instruction(instruction) => {}
+            _ => _ = self.step(Path::Common),
+        }
+    }
+
+    pub fn int(&mut self, n: i64) -> Value {
+        self.builder.ins().iconst(I64, n)
+    }
+
+    pub fn address<T>(&mut self, pointer: *const T) -> Value {
+        self.int(pointer as i64)
+    }
+
+    pub fn load(&mut self, ty: Type, base: Value, offset: i32) -> Value {
+        let value = self.builder.ins().load(ty, MemFlagsData::new().with_notrap(), base, offset);
+        if ty == I64 { value } else { self.builder.ins().uextend(I64, value) }
+    }
+
+    pub fn store(&mut self, ty: Type, value: Value, base: Value, offset: i32) {
+        let value = if ty == I64 { value } else { self.builder.ins().ireduce(ty, value) };
+        self.builder.ins().store(MemFlagsData::new().with_notrap(), value, base, offset);
+    }
+
+    pub fn add_at(&mut self, base: Value, offset: i32, amount: Value) {
+        let old = self.load(I64, base, offset);
+        let new = self.builder.ins().iadd(old, amount);
+        self.store(I64, new, base, offset);
+    }
+
+    pub fn get(&mut self, scalar: Scalar) -> Value {
+        match self.routine.scalars[scalar.0 as usize] {
+            Some(constant) => self.int(constant),
+            None => self.builder.use_var(self.variables[scalar.0 as usize]),
+        }
+    }
+
+    pub fn set(&mut self, scalar: Scalar, value: Value) {
+        self.builder.def_var(self.variables[scalar.0 as usize], value);
+    }
+
+    fn reload(&mut self, scalar: Scalar) {
+        let value = self.load(I64, self.scalars, 8 * scalar.0 as i32);
+        self.set(scalar, value);
+    }
+
+    fn compare(&mut self, comparison: Comparison, a: Scalar, b: Scalar) -> Value {
+        let (a, b) = (self.get(a), self.get(b));
+        self.builder.ins().icmp(condition(comparison), a, b)
+    }
+
+    pub fn test(&mut self, value: Value, condition: IntCC, constant: i64) -> Value {
+        let constant = self.int(constant);
+        self.builder.ins().icmp(condition, value, constant)
+    }
+
+    pub fn leave_if(&mut self, truth: Value, target: Block) {
+        let next = self.builder.create_block();
+        self.builder.ins().brif(truth, target, &[], next, &[]);
+        self.builder.switch_to_block(next);
+    }
+
+    pub fn leave_when(&mut self, value: Value, condition: IntCC, constant: i64, target: Block) {
+        let truth = self.test(value, condition, constant);
+        self.leave_if(truth, target);
+    }
+
+    pub fn enter_cold(&mut self, block: Block) {
+        self.builder.set_cold_block(block);
+        self.builder.switch_to_block(block);
+    }
+
+    /// Writes a common case, which may leave for the block that it is given, and what is done then.
+    pub fn either(&mut self, common: impl FnOnce(&mut Self, Block), rare: impl FnOnce(&mut Self)) {
+        let (otherwise, done) = (self.builder.create_block(), self.builder.create_block());
+        common(self, otherwise);
+        self.builder.ins().jump(done, &[]);
+        self.enter_cold(otherwise);
+        rare(self);
+        self.builder.ins().jump(done, &[]);
+        self.builder.switch_to_block(done);
+    }
+
+    /// The same, where the rare case is a fault: nothing comes back from it.
+    pub fn or_fault(&mut self, common: impl FnOnce(&mut Self, Block)) {
+        if self.search.is_some() {
+            return common(self, self.declined);
+        }
+        let (fault, done) = (self.builder.create_block(), self.builder.create_block());
+        let operands = self.scalar_operands();
+        common(self, fault);
+        self.builder.ins().jump(done, &[]);
+        self.enter_cold(fault);
+        self.spill(&operands);
+        let at = self.int(self.at as i64);
+        self.builder.ins().return_(&[at]);
+        self.builder.switch_to_block(done);
+    }
+
+    fn scalar_operands(&mut self) -> Vec<(u32, Value)> {
+        let operands = self.routine.code[self.at].operands().into_iter();
+        let scalars = operands.filter_map(|operand| if let Register::Scalar(at) = operand { Some(at) } else { None });
+        scalars.map(|at| (at, self.get(Scalar(at)))).collect()
+    }
+
+    fn spill(&mut self, operands: &[(u32, Value)]) {
+        operands.iter().for_each(|&(at, value)| self.store(I64, value, self.scalars, 8 * at as i32));
+    }
+
+    /// Lets the VM run this instruction, which ends the routine.
+    fn hand_back(&mut self) {
+        let operands = self.scalar_operands();
+        self.spill(&operands);
+        let at = self.int(self.at as i64);
+        self.builder.ins().return_(&[at]);
+    }
+
+    /// Calls a helper on the present instruction, and returns its answer.
+    pub fn help(&mut self, helper: Helper<W>, path: Path) -> Value {
+        let operands = self.scalar_operands();
+        self.spill(&operands);
+        let (helper, site) = (self.int(helper as usize as i64), self.address(&self.links.sites[self.at]));
+        let arguments = [helper, self.world_pointer, site, self.objects, self.scalars];
+        let answer = if path == Path::Common {
+            let call = self.builder.ins().call_indirect(self.signatures[0], helper, &arguments[1..]);
+            self.builder.inst_results(call)[0]
+        } else {
+            let trampoline = self.int(self.links.trampoline as i64);
+            self.builder.ins().call_indirect(self.signatures[1], trampoline, &arguments);
+            self.load(I64, self.scalars, 8 * self.routine.scalars.len() as i32)
+        };
+        self.leave_when(answer, IntCC::SignedLessThan, 0, self.failed);
+        answer
+    }
+
+    /// Has the VM's own function do the present instruction.
+    pub fn step(&mut self, path: Path) -> Value {
+        let jumps = self.help(helpers::step, path);
+        let instruction = &self.routine.code[self.at];
+        if let Some(Register::Scalar(result)) = instruction.result() {
+            self.reload(Scalar(result));
+        }
+        if instruction.may_solve() {
+            self.refresh_table();
+        }
+        jumps
+    }
+
+    pub fn poll(&mut self) {
+        let flag = self.world.machine().runtime.limits.flag.as_ptr();
+        let flag = self.address(flag);
+        let stopped = self.builder.ins().atomic_load(I8, MemFlagsData::trusted(), flag);
+        if self.search.is_some() {
+            return self.leave_if(stopped, self.declined);
+        }
+        self.either(|this, stop| this.leave_if(stopped, stop), |this| _ = this.help(helpers::stopped, Path::Rare));
+    }
+}

@@ -1,0 +1,43 @@
+//! Define an impartial game in a few lines, and find who wins, how and why, by Sprague-Grundy theory.
+//!
+//! ```
+//! use sprague::{Host, Interpreter, Settings};
+//!
+//! struct Expects(&'static str);
+//!
+//! impl Host for Expects {
+//!     fn write(&mut self, text: &str) -> std::io::Result<()> {
+//!         assert_eq!(text, self.0);
+//!         Ok(())
+//!     }
+//! }
+//!
+//! let mut interpreter = Interpreter::new(Expects("6\n"), Settings::default());
+//! interpreter.run("example", "sg(Nim(3) + Nim(5))")?;
+//! # Ok::<(), sprague::Error>(())
+//! ```
+// Some items serve only the command or the compiler to machine code.
+#![cfg_attr(not(all(feature = "cli", feature = "jit")), allow(dead_code, unused_imports))]
+
+mod bytecode;
+mod check;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod diagnostic;
+mod engine;
+mod interpreter;
+#[cfg(feature = "jit")]
+mod jit;
+mod limits;
+mod math;
+mod prelude;
+mod runtime;
+mod solver;
+mod syntax;
+mod tree;
+mod types;
+mod vm;
+
+pub use interpreter::{Error, Interpreter, Settings};
+pub use runtime::Host;

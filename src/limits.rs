@@ -1,0 +1,101 @@
+//! Cancellation and the memory budget. Every long loop polls one flag here.
+
+use std::sync::atomic::{AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
+
+/// How deep brackets and blocks may nest.
+pub const NESTING: usize = 256;
+/// The size of a source file, in bytes.
+pub const SOURCE_BYTES: usize = 16 << 20;
+/// Function calls in progress.
+pub const CALLS: usize = 1_000_000;
+/// Moves in one list.
+pub const MOVES: usize = 10_000_000;
+
+/// Why a computation was stopped from outside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The user asked for it, as with Ctrl-C.
+    Interrupted = 1,
+    /// The time ran out.
+    Time = 2,
+    /// The memory ran out.
+    Memory = 3,
+}
+
+/// The bytes that the process holds. It stays 0 unless an allocator counts them.
+pub static BYTES_IN_USE: AtomicIsize = AtomicIsize::new(0);
+
+pub fn bytes_in_use() -> usize {
+    BYTES_IN_USE.load(Relaxed).max(0) as usize
+}
+
+/// Shared between a computation and whatever may stop it.
+#[derive(Debug)]
+pub struct Limits {
+    pub flag: AtomicU8,
+    memory: AtomicUsize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits { flag: AtomicU8::new(0), memory: AtomicUsize::new(usize::try_from(8u64 << 30).unwrap_or(1 << 30)) }
+    }
+}
+
+impl Limits {
+    /// The first reason stands until `resume`.
+    pub fn stop(&self, why: Stop) {
+        let _ = self.flag.compare_exchange(0, why as u8, Relaxed, Relaxed);
+    }
+
+    pub fn resume(&self) {
+        self.flag.store(0, Relaxed);
+    }
+
+    #[inline]
+    pub fn poll(&self) -> Result<(), Stop> {
+        match self.flag.load(Relaxed) {
+            0 => Ok(()),
+            1 => Err(Stop::Interrupted),
+            2 => Err(Stop::Time),
+            _ => Err(Stop::Memory),
+        }
+    }
+
+    pub fn memory(&self) -> usize {
+        self.memory.load(Relaxed)
+    }
+
+    pub fn set_memory(&self, bytes: usize) {
+        self.memory.store(bytes.min(isize::MAX as usize), Relaxed);
+    }
+
+    /// Tests that `count` items of `size` bytes fit, before they are allocated.
+    #[inline]
+    pub fn reserve(&self, count: usize, size: usize) -> Result<(), Stop> {
+        let bytes = count.saturating_mul(size);
+        if bytes >= 1 << 16 && bytes.saturating_add(bytes_in_use()) > self.memory() {
+            return Err(Stop::Memory);
+        }
+        Ok(())
+    }
+
+    /// Makes room for `more` items, within the budget.
+    #[inline]
+    pub fn grow<T>(&self, items: &mut Vec<T>, more: usize) -> Result<(), Stop> {
+        if items.capacity() - items.len() < more {
+            self.reserve(items.len().max(more), size_of::<T>())?;
+            items.try_reserve(more).map_err(|_| Stop::Memory)?;
+        }
+        Ok(())
+    }
+}
+
+/// A size as people write it: `256 MiB`.
+pub fn describe_bytes(bytes: usize) -> String {
+    match bytes {
+        0..0x10_0000 => format!("{} KiB", bytes >> 10),
+        0x10_0000..0x4000_0000 => format!("{} MiB", bytes >> 20),
+        _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
+    }
+}

@@ -1,0 +1,7 @@
+//! Mathematics that knows nothing of games or of the language.
+
+pub mod graph;
+pub mod grid;
+pub mod integer;
+pub mod nimber;
+pub mod number_theory;

@@ -1,0 +1,171 @@
+//! Built-ins on grids and graphs.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::Action::Pure;
+use super::{Builtin, Call, entry};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::math::graph;
+use crate::math::grid::{Cell, Grid};
+use crate::runtime::list::Storage;
+use crate::runtime::{Value, set};
+
+#[rustfmt::skip]
+pub static GRIDS: &[Builtin] = &[
+    entry("grid", "(int, int) -> grid", "A full board of so many rows and columns.",
+        ("grid(2, 3)", "grid([\"###\", \"###\"])"), Pure(rectangle)),
+    entry("grid", "([str]) -> grid", "The cells drawn as `#`.",
+        ("len(grid([\"##.\", \".##\"]))", "4"), Pure(|call| drawn(call, '#' as i64))),
+    entry("grid", "([str], char) -> grid", "The cells drawn with another mark.",
+        ("grid([\"o.\", \"..\"], '.')", "grid([\".#\", \"##\"])"), Pure(|call| drawn(call, call.int(1)))),
+    entry("grid", "(each (int, int)) -> grid", "The grid of some cells, each `(row, column)`.",
+        ("grid({(0, 1)})", "grid([\".#\"])"),
+        Pure(|call| Ok(Value::grid(set::grid_of(call.arguments[0].items(), &call.runtime.limits)?)))),
+    entry("regions", "(grid) -> [grid]", "The pieces that hang together by their sides, by least cell.",
+        ("regions(grid([\"#.#\"]))", "[grid([\"#\"]), grid([\"..#\"])]"),
+        Pure(|call| Ok(grids(board(call, 0).regions(&call.runtime.limits)?)))),
+    entry("canonical", "(grid) -> grid", "The least of a grid's shifts, turns and flips.",
+        ("canonical(grid([\".#\", \".#\"]))", "grid([\"##\"])"),
+        Pure(|call| Ok(Value::grid(board(call, 0).canonical(&call.runtime.limits)?)))),
+    entry("placements", "(grid, grid) -> [grid]", "Every way in which a shape fits on a board, turned and flipped.",
+        ("len(placements(grid(2, 2), grid(1, 2)))", "4"), Pure(placements)),
+    entry("adjacency", "(grid) -> [[int]]", "The graph of cells that share a side, numbered in reading order.",
+        ("adjacency(grid(1, 3))", "[[1], [0, 2], [1]]"), Pure(grid_adjacency)),
+];
+
+#[rustfmt::skip]
+pub static GRAPHS: &[Builtin] = &[
+    entry("adjacency", "(int, [(int, int)]) -> [[int]]", "Each vertex's neighbours, ascending, from undirected edges.",
+        ("adjacency(3, [(0, 1), (0, 2)])", "[[1, 2], [0], [0]]"), Pure(adjacency)),
+    entry("components", "([[int]], each int) -> [{int}]", "The connected pieces of some vertices, by least member.",
+        ("components([[1], [0], []], {0, 1, 2})", "[{0, 1}, {2}]"), Pure(components)),
+    entry("max_matching", "([[int]]) -> [int]", "A largest matching of any graph: each vertex's mate, or -1.",
+        ("max_matching([[1], [0], []])", "[1, 0, -1]"), Pure(max_matching)),
+];
+
+fn board<'a>(call: &Call<'a>, at: usize) -> &'a Grid {
+    match &call.arguments[at] {
+        Value::Grid(grid) => grid,
+        _ => unreachable!("the checker passes a grid"),
+    }
+}
+
+fn grids(grids: Vec<Grid>) -> Value {
+    Value::list(grids.into_iter().map(Value::grid).collect())
+}
+
+fn rectangle(call: &mut Call) -> Result<Value> {
+    let (rows, columns) = (call.size(0, "the number of rows")?, call.size(1, "the number of columns")?);
+    Ok(Value::grid(Grid::rectangle(rows, columns, &call.runtime.limits)?))
+}
+
+fn drawn(call: &Call, mark: i64) -> Result<Value> {
+    let mut cells = Vec::new();
+    for (row, text) in call.arguments[0].as_list().iter().enumerate() {
+        call.runtime.limits.poll()?;
+        cells.extend(text.as_ints().iter().enumerate().filter(|&(_, &c)| c == mark).map(|(column, _)| (row, column)));
+    }
+    Ok(Value::grid(Grid::from_cells(&cells, &call.runtime.limits)?))
+}
+
+fn placements(call: &mut Call) -> Result<Value> {
+    if board(call, 1).height() == 0 {
+        return Err(Diagnostic::error("the shape to place has no cells").help("draw its cells with `#`"));
+    }
+    Ok(grids(board(call, 0).placements(board(call, 1), &call.runtime.limits)?))
+}
+
+fn grid_adjacency(call: &mut Call) -> Result<Value> {
+    let grid = board(call, 0);
+    call.runtime.limits.reserve(grid.len(), 112)?;
+    let cells: Vec<Cell> = grid.cells().collect();
+    let number = |cell: Cell| cells.partition_point(|&other| other < cell) as i64;
+    Ok(Value::list(cells.iter().map(|&cell| Value::ints(grid.neighbours(cell).map(number).collect())).collect()))
+}
+
+fn vertex(number: i64, size: usize) -> Result<usize> {
+    usize::try_from(number).ok().filter(|&vertex| vertex < size).ok_or_else(|| {
+        Diagnostic::error(format!("a graph of {size} vertices has no vertex {number}"))
+            .help("vertices are numbered from 0; subtract 1 if yours start at 1")
+    })
+}
+
+fn adjacency(call: &mut Call) -> Result<Value> {
+    let size = call.size(0, "the number of vertices")?;
+    call.runtime.limits.reserve(size, 96)?;
+    let mut lists = vec![Vec::new(); size];
+    for edge in call.arguments[1].as_list() {
+        let (from, to) = (edge.at(0).int(), edge.at(1).int());
+        lists[vertex(from, size)?].push(to);
+        lists[vertex(to, size)?].extend((from != to).then_some(from));
+    }
+    lists.iter_mut().for_each(|list| list.sort_unstable());
+    Ok(Value::list(lists.into_iter().map(Value::ints).collect()))
+}
+
+/// The neighbours among the first 64 vertices of the last graph asked about, as words.
+#[derive(Default)]
+pub struct Neighbours {
+    /// Held so that its address stands for it.
+    graph: Value,
+    words: Vec<u64>,
+}
+
+impl Neighbours {
+    fn of(&mut self, graph: &Value) -> &[u64] {
+        if self.graph.identity() != graph.identity() {
+            let word = |list: &Value| list.items().filter_map(|w| set::bit(&w)).fold(0, |all, bit| all | bit);
+            *self = Neighbours { graph: graph.clone(), words: graph.as_list().iter().take(64).map(word).collect() };
+        }
+        &self.words
+    }
+}
+
+fn components(call: &mut Call) -> Result<Value> {
+    let (graph, vertices) = (&call.arguments[0], call.arguments[1].to_set(&call.runtime.limits)?);
+    let mut found = std::mem::take(&mut call.spare);
+    found.reset(Storage::Boxed);
+    if let (Value::Bits(mut rest), Value::List(found)) = (vertices.clone(), &mut found)
+        && graph.len() <= 1024
+    {
+        let (found, neighbours) = (Rc::make_mut(found), call.runtime.neighbours.of(graph));
+        rest.checked_ilog2().map(|last| vertex(last.into(), graph.len())).transpose()?;
+        while rest != 0 {
+            let (before, mut frontier) = (rest, rest & rest.wrapping_neg());
+            rest ^= frontier;
+            while frontier != 0 {
+                let fresh = neighbours[frontier.trailing_zeros() as usize] & rest;
+                rest ^= fresh;
+                frontier = frontier & (frontier - 1) | fresh;
+            }
+            found.push(Value::Bits(before ^ rest));
+        }
+    } else {
+        let mut rest: BTreeSet<i64> = vertices.items().map(|v| v.int()).collect();
+        while let Some(first) = rest.pop_first() {
+            let (mut members, mut done) = (vec![first], 0);
+            while let Some(&v) = members.get(done) {
+                call.runtime.limits.poll()?;
+                members.extend(graph.as_list()[vertex(v, graph.len())?].as_ints().iter().filter(|w| rest.remove(w)));
+                done += 1;
+            }
+            found.push(Value::set(members.into_iter().map(Value::Int)), &call.runtime.limits)?;
+        }
+    }
+    Ok(found)
+}
+
+fn max_matching(call: &mut Call) -> Result<Value> {
+    let lists = call.arguments[0].as_list();
+    // An edge counts even if only one of its ends lists it.
+    let mut adjacency = vec![Vec::new(); lists.len()];
+    for (v, list) in lists.iter().enumerate() {
+        for &w in list.as_ints() {
+            adjacency[vertex(w, lists.len())?].push(v);
+            adjacency[v].push(w as usize);
+        }
+    }
+    let mates = graph::max_matching(&adjacency, &call.runtime.limits)?;
+    Ok(Value::ints(mates.into_iter().map(|mate| mate.map_or(-1, |mate| mate as i64)).collect()))
+}

@@ -1,0 +1,167 @@
+//! Built-ins on collections, and the choices.
+
+use std::rc::Rc;
+
+use super::Action::{self, Pure};
+use super::{Builtin, Call, Fold, entry};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::math::integer::Operator;
+use crate::runtime::Value;
+use crate::runtime::lazy::Lazy;
+use crate::runtime::list::{Storage, checked_index, on_vector};
+
+#[rustfmt::skip]
+pub static COLLECTIONS: &[Builtin] = &[
+    entry("len", "(each T) -> int", "The number of items.", ("len([4, 5, 6])", "3"), Action::Length),
+    entry("sum", "(each int) -> int", "The total.",
+        ("sum(n * n for n in 1..=3)", "14"), Action::Fold(Fold::Combine(Operator::Add, 0))),
+    entry("sum", "(each position) -> position", "The positions played side by side.",
+        ("sum(Nim(n) for n in [3, 4])", "Nim(3) + Nim(4)"), Action::Fold(Fold::Positions)),
+    entry("product", "(each int) -> int", "The product.",
+        ("product(1..=5)", "120"), Action::Fold(Fold::Combine(Operator::Multiply, 1))),
+    entry("min", "({O}) -> O", "The first element of a set.", ("min({4, 2})", "2"), Pure(|call| extreme(call, false))),
+    entry("min", "(each int) -> int", "The least number.", ("min([4, 2, 7])", "2"), Action::Fold(Fold::Least)),
+    entry("min", "([O]) -> O", "The first item in dictionary order.",
+        ("min([(2, 1), (1, 9)])", "(1, 9)"), Pure(|call| extreme(call, false))),
+    entry("max", "({O}) -> O", "The last element of a set.", ("max({4, 2})", "4"), Pure(|call| extreme(call, true))),
+    entry("max", "(each int) -> int", "The greatest number.", ("max([4, 2, 7])", "7"), Action::Fold(Fold::Greatest)),
+    entry("max", "([O]) -> O", "The last item in dictionary order.",
+        ("max([\"nim\", \"go\"])", "nim"), Pure(|call| extreme(call, true))),
+    entry("any", "(each bool) -> bool", "Whether some item is true; it stops at the first.",
+        ("any(n > 2 for n in 0..5)", "true"), Action::Fold(Fold::Any)),
+    entry("all", "(each bool) -> bool", "Whether every item is true; it stops at the first that is not.",
+        ("all(n > 2 for n in 0..5)", "false"), Action::Fold(Fold::All)),
+    entry("count", "(each bool) -> int", "How many items are true.",
+        ("count(n > 2 for n in 0..5)", "2"), Action::Fold(Fold::Combine(Operator::Add, 0))),
+    entry("sorted", "([O]) -> [O]", "The items in ascending order.", ("sorted([3, 1, 2])", "[1, 2, 3]"), Pure(sorted)),
+    entry("reversed", "([T]) -> [T]", "The items, last first.", ("reversed(1..=3)", "[3, 2, 1]"), Pure(reversed)),
+    entry("list", "([T]) -> [T]", "The items of any collection, as a list.",
+        ("list(1..4)", "[1, 2, 3]"), Pure(|call| Ok(call.arguments[0].clone()))),
+    entry("set", "(each K) -> {K}", "The items of any collection, as a set.",
+        ("set([2, 1, 2])", "{1, 2}"), Pure(|call| call.arguments[0].to_set(&call.runtime.limits))),
+    entry("enumerate", "([T]) -> [(int, T)]", "Each item with its index.",
+        ("enumerate(\"ab\")", "[(0, 'a'), (1, 'b')]"), Pure(|call| pairs(&Value::range(0, i64::MAX), call, 0))),
+    entry("zip", "(each T, each U) -> [(T, U)]", "Items paired in order, as far as the shorter goes.",
+        ("zip([1, 2], \"xyz\")", "[(1, 'x'), (2, 'y')]"), Pure(|call| pairs(&call.arguments[0], call, 1))),
+    entry("step", "(range, int) -> lazy int", "Every `k`-th number of a range, from its first.",
+        ("step(1..=10, 3)", "[1, 4, 7, 10]"), Pure(step)),
+    entry("replace", "([T], int, T) -> [T]", "The list with another item at one index.",
+        ("replace([1, 2, 3], 1, 9)", "[1, 9, 3]"), Pure(replace)),
+    entry("without", "([T], int) -> [T]", "The list without the item at one index.",
+        ("without([1, 2, 3], 0)", "[2, 3]"), Pure(without)),
+    entry("split", "([T], T) -> [[T]]", "The stretches between separators, empty ones included.",
+        ("split(\"a,,b\", ',')", "[\"a\", \"\", \"b\"]"), Pure(split)),
+    entry("get", "({K: T}, K, T) -> T", "A map's value for a key, or a default.",
+        ("get({1: 10}, 2, 0)", "0"), Pure(get)),
+];
+
+#[rustfmt::skip]
+pub static CHOICES: &[Builtin] = &[
+    entry("combinations", "(pool T, int) -> lazy [T]", "Every choice of `k` items, each in the pool's order.",
+        ("combinations(1..=3, 2)", "[[1, 2], [1, 3], [2, 3]]"), Pure(combinations)),
+    entry("tuples", "(pool T, int) -> lazy [T]", "Every list of `k` items, with repeats.",
+        ("tuples(0..2, 2)", "[[0, 0], [0, 1], [1, 0], [1, 1]]"), Pure(tuples)),
+    entry("subsets", "(pool T) -> lazy [T]", "Every choice of items, fewest first.",
+        ("subsets([1, 2])", "[[], [1], [2], [1, 2]]"),
+        Pure(|call| Ok(Value::lazy(Lazy::Subsets { pool: call.arguments[0].clone() })))),
+    entry("partitions", "(int) -> lazy [int]", "Every way to write a number as a sum, largest parts first.",
+        ("partitions(3)", "[[3], [2, 1], [1, 1, 1]]"), Pure(partitions)),
+];
+
+pub fn no_extreme() -> Diagnostic {
+    Diagnostic::error("an empty collection has no `min` or `max`").help("add a default, as in `max([0] + xs)`")
+}
+
+fn extreme(call: &Call, greatest: bool) -> Result<Value> {
+    let found = match &call.arguments[0] {
+        Value::Set(items) => if greatest { items.last() } else { items.first() }.cloned(),
+        items if greatest => items.items().max(),
+        items => items.items().min(),
+    };
+    found.ok_or_else(no_extreme)
+}
+
+/// A copy of the first argument that can be changed.
+fn copy(call: &mut Call) -> Result<Value> {
+    let (mut list, original) = (std::mem::take(&mut call.spare), &call.arguments[0]);
+    list.reset(original.storage());
+    list.append(original, 0..original.len(), &call.runtime.limits)?;
+    Ok(list)
+}
+
+fn sorted(call: &mut Call) -> Result<Value> {
+    let mut list = copy(call)?;
+    on_vector!(&mut list, items => Rc::make_mut(items).sort_unstable(), ());
+    Ok(list)
+}
+
+fn reversed(call: &mut Call) -> Result<Value> {
+    let mut list = copy(call)?;
+    on_vector!(&mut list, items => Rc::make_mut(items).reverse(), ());
+    Ok(list)
+}
+
+fn replace(call: &mut Call) -> Result<Value> {
+    let mut list = copy(call)?;
+    list.put(checked_index(call.int(1), list.len())?, call.arguments[2].clone());
+    Ok(list)
+}
+
+fn without(call: &mut Call) -> Result<Value> {
+    let mut list = copy(call)?;
+    let index = checked_index(call.int(1), list.len())?;
+    on_vector!(&mut list, items => { Rc::make_mut(items).remove(index); }, ());
+    Ok(list)
+}
+
+fn pairs(firsts: &Value, call: &Call, seconds: usize) -> Result<Value> {
+    let mut list = Value::list(Vec::new());
+    for (first, second) in firsts.items().zip(call.arguments[seconds].items()) {
+        call.runtime.limits.poll()?;
+        list.push(Value::tuple(vec![first, second]), &call.runtime.limits)?;
+    }
+    Ok(list)
+}
+
+fn step(call: &mut Call) -> Result<Value> {
+    let stride = call.at_least(1, 1, "the stride");
+    let stride = stride.map_err(|fault| fault.help("it must be at least 1; to count down, use `reversed`"))? as i64;
+    let (low, high) = call.arguments[0].ends();
+    Ok(Value::lazy(Lazy::Range { low, high, stride }))
+}
+
+fn split(call: &mut Call) -> Result<Value> {
+    let (list, separator, limits) = (&call.arguments[0], &call.arguments[1], &call.runtime.limits);
+    let (mut pieces, mut start) = (Value::list(Vec::new()), 0);
+    for end in (0..=list.len()).filter(|&at| at == list.len() || list.at(at) == *separator) {
+        limits.poll()?;
+        let mut piece = Storage::collect(list.storage(), std::iter::empty());
+        piece.append(list, start..end, limits)?;
+        pieces.push(piece, limits)?;
+        start = end + 1;
+    }
+    Ok(pieces)
+}
+
+fn get(call: &mut Call) -> Result<Value> {
+    let found = if let Value::Map(entries) = &call.arguments[0] { entries.get(&call.arguments[1]) } else { None };
+    Ok(found.unwrap_or(&call.arguments[2]).clone())
+}
+
+fn choice_size(call: &Call) -> Result<usize> {
+    let size = call.size(1, "the number of items to choose")?;
+    call.runtime.limits.reserve(size, 24)?;
+    Ok(size)
+}
+
+fn combinations(call: &mut Call) -> Result<Value> {
+    Ok(Value::lazy(Lazy::Combinations { pool: call.arguments[0].clone(), size: choice_size(call)? }))
+}
+
+fn tuples(call: &mut Call) -> Result<Value> {
+    Ok(Value::lazy(Lazy::Tuples { pool: call.arguments[0].clone(), size: choice_size(call)? }))
+}
+
+fn partitions(call: &mut Call) -> Result<Value> {
+    Ok(Value::lazy(Lazy::Partitions(call.int(0))))
+}

@@ -1,0 +1,124 @@
+//! The built-in functions. Each is one entry: name, type, help, example and implementation.
+//!
+//! In a signature, `T` and `U` stand for any type, `K` for one that can be a key and `O` for one that has an order.
+//! `[T]` takes any collection and makes a list of it; `each T` takes it as it is; `lazy T` is made on demand;
+//! `...` is any number of any values. Entries that share a name are tried in order.
+
+mod boards;
+mod collections;
+mod numbers;
+pub mod operators;
+pub mod queries;
+mod text;
+
+pub use boards::Neighbours;
+
+use super::{Runtime, Value};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::math::integer::{Operator, Unary};
+use crate::types::Type;
+
+#[derive(Debug)]
+pub struct Builtin {
+    pub name: &'static str,
+    pub signature: &'static str,
+    pub help: &'static str,
+    /// Code, and what it prints.
+    pub example: (&'static str, &'static str),
+    pub action: Action,
+}
+
+pub type Native = fn(&mut Call) -> Result<Value>;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Pure(Native),
+    /// It prints or reads.
+    Effect(Native),
+    /// A question for the engine.
+    Query(queries::Query),
+    // The rest are compiled in place.
+    Unary(Unary),
+    Binary(Operator),
+    Fold(Fold),
+    Length,
+}
+
+/// What a loop does with its items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    /// With the value that it starts from.
+    Combine(Operator, i64),
+    Least,
+    Greatest,
+    Any,
+    All,
+    Positions,
+    List,
+    Set,
+    Map,
+}
+
+/// The static types at one call.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub arguments: Vec<Type>,
+    pub result: Type,
+}
+
+pub struct Call<'a> {
+    pub runtime: &'a mut Runtime,
+    pub arguments: &'a [Value],
+    pub site: &'a Site,
+    /// The last result of this call, whose memory may be used again.
+    pub spare: Value,
+}
+
+impl Call<'_> {
+    fn int(&self, at: usize) -> i64 {
+        self.arguments[at].int()
+    }
+
+    fn at_least(&self, at: usize, least: i64, what: &str) -> Result<u64> {
+        match self.int(at) {
+            n if n >= least => Ok(n as u64),
+            n => Err(Diagnostic::error(format!("{what} is {n}")).help(format!("it must be at least {least}"))),
+        }
+    }
+
+    fn size(&self, at: usize, what: &str) -> Result<usize> {
+        Ok(self.at_least(at, 0, what)?.try_into().unwrap_or(usize::MAX))
+    }
+}
+
+const fn entry(
+    name: &'static str,
+    signature: &'static str,
+    help: &'static str,
+    example: (&'static str, &'static str),
+    action: Action,
+) -> Builtin {
+    Builtin { name, signature, help, example, action }
+}
+
+pub fn groups() -> [(&'static str, &'static [Builtin]); 9] {
+    [
+        ("Queries", queries::QUERIES),
+        ("Numbers", numbers::NUMBERS),
+        ("Nimbers", numbers::NIMBERS),
+        ("Collections", collections::COLLECTIONS),
+        ("Choices", collections::CHOICES),
+        ("Text", text::TEXT),
+        ("Grids", boards::GRIDS),
+        ("Graphs", boards::GRAPHS),
+        ("Input and output", text::INPUT_AND_OUTPUT),
+    ]
+}
+
+pub fn all() -> impl Iterator<Item = &'static Builtin> {
+    groups().into_iter().flat_map(|(_, entries)| entries)
+}
+
+pub fn named(name: &str) -> Vec<&'static Builtin> {
+    all().filter(|builtin| builtin.name == name).collect()
+}

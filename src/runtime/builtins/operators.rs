@@ -1,0 +1,125 @@
+//! Operations that have syntax of their own and no name. The checker gives them their types.
+
+use std::rc::Rc;
+
+use super::{Action, Builtin, Call, Native, collections, entry, text};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::runtime::arithmetic::overflow;
+use crate::runtime::list::Storage;
+use crate::runtime::position::Move;
+use crate::runtime::{Map, Value};
+use crate::types::Type;
+
+const fn operator(name: &'static str, native: Native) -> Builtin {
+    entry(name, "", "", ("", ""), Action::Pure(native))
+}
+
+pub static TO_LIST: Builtin = operator("to list", |call| {
+    let mut list = std::mem::take(&mut call.spare);
+    list.fill_from(&call.arguments[0], Storage::of(&call.site.result), &call.runtime.limits)?;
+    Ok(list)
+});
+
+/// A grid's cells as rows and columns in turn, for a loop that builds no tuples.
+pub static COORDINATES: Builtin = operator("coordinates", |call| {
+    let mut list = std::mem::take(&mut call.spare);
+    list.reset(Storage::Ints);
+    if let (Value::Ints(numbers), Value::Grid(grid)) = (&mut list, &call.arguments[0]) {
+        call.runtime.limits.reserve(grid.len(), 16)?;
+        Rc::make_mut(numbers).extend(grid.cells().flat_map(|(row, column)| [row as i64, column as i64]));
+    }
+    Ok(list)
+});
+
+pub static EMPTY_MAP: Builtin = operator("empty map", |_| Ok(Value::Map(Rc::new(Map::default()))));
+pub static RANGE: Builtin = operator("range", |call| Ok(Value::range(call.int(0), call.int(1))));
+pub static LOW_END: Builtin = operator("low end", |call| Ok(Value::Int(call.arguments[0].ends().0)));
+pub static HIGH_END: Builtin = operator("high end", |call| Ok(Value::Int(call.arguments[0].ends().1)));
+pub static CONTAINS: Builtin = operator("contains", |call| Ok(call.arguments[0].contains(&call.arguments[1]).into()));
+pub static DIFFER: Builtin = operator("differ", |call| Ok((call.arguments[0] != call.arguments[1]).into()));
+pub static ORDER: Builtin = operator("order", |call| Ok(Value::Int(call.arguments[0].cmp(&call.arguments[1]) as i64)));
+pub static NO_EXTREME: Builtin = operator("no extreme", |_| Err(collections::no_extreme()));
+
+pub static COUNT: Builtin = operator("count", |call| match &call.arguments[0] {
+    Value::Lazy(lazy) => {
+        lazy.count(&call.runtime.limits)?.map(Value::Int).ok_or_else(|| overflow("the number of items"))
+    }
+    stored => Ok(stored.len().into()),
+});
+
+/// The number of items, or the second argument if that is less.
+pub static COUNT_UP_TO: Builtin = operator("count up to", |call| {
+    let count = match &call.arguments[0] {
+        Value::Lazy(lazy) => lazy.count(&call.runtime.limits)?,
+        stored => Some(stored.len() as i64),
+    };
+    Ok(Value::Int(count.unwrap_or(i64::MAX).min(call.int(1))))
+});
+
+/// The operands of `*` stand in either order.
+fn count_and_other<'a>(call: &Call<'a>) -> (i64, &'a Value) {
+    let count = usize::from(call.site.arguments[0] != Type::Int);
+    (call.int(count), &call.arguments[1 - count])
+}
+
+pub static COPIES: Builtin = operator("copies", |call| {
+    let (count, position) = count_and_other(call);
+    position.copies(count)
+});
+
+pub static REPEAT: Builtin = operator("repeat", |call| {
+    let (count, list) = count_and_other(call);
+    let count = usize::try_from(count).map_err(|_| {
+        Diagnostic::error(format!("a list cannot be repeated {count} times")).help("the count must not be negative")
+    })?;
+    let length = list.len().saturating_mul(count);
+    call.runtime.limits.reserve(length, list.storage().item_size())?;
+    Ok(match list {
+        Value::Ints(items) if items[..] == [0] => Value::ints(vec![0; count]),
+        Value::Ints(items) => Value::ints(items.repeat(count)),
+        Value::Bools(items) if items[..] == [false] => Value::Bools(Rc::new(vec![false; count])),
+        Value::Bools(items) => Value::Bools(Rc::new(items.repeat(count))),
+        _ => Value::list(list.as_list().iter().cycle().take(length).cloned().collect()),
+    })
+});
+
+/// Prints the value of a top-level expression.
+pub static SHOW: Builtin = entry("show", "", "", ("", ""), Action::Effect(|call| text::print(call, "", "\n")));
+
+/// Its arguments are a title, and then pairs of a name and a value to report.
+pub static FAIL: Builtin = operator("fail", |call| {
+    let fault = Diagnostic::error(call.arguments[0].as_string());
+    Ok(Err((2..call.arguments.len()).step_by(2).fold(fault, |fault, at| {
+        let value = call.runtime.quote(&call.arguments[at], &call.site.arguments[at]);
+        fault.note(format!("{} is {value}", call.arguments[at - 1].as_string()))
+    }))?)
+});
+
+fn made<'a>(call: &Call<'a>) -> &'a Move {
+    match &call.arguments[0] {
+        Value::Move(made) => made,
+        _ => unreachable!("the checker passes a move"),
+    }
+}
+
+const fn field(name: &'static str, ty: &'static str, native: Native) -> Builtin {
+    entry(name, ty, "", ("", ""), Action::Pure(native))
+}
+
+pub static MOVE_FIELDS: [Builtin; 6] = [
+    field("part", "int", |call| Ok(made(call).index.into())),
+    field("name", "str", |call| Ok(Value::text(&made(call).name.name))),
+    field("args", "[int]", move_arguments),
+    field("before", "position", |call| Ok(made(call).before.into())),
+    field("after", "position", |call| Ok(made(call).after.clone())),
+    field("result", "position", |call| Ok(made(call).result())),
+];
+
+fn move_arguments(call: &mut Call) -> Result<Value> {
+    let made = made(call);
+    match made.name.bound.iter().find(|(_, ty)| *ty != Type::Int) {
+        None => Ok(Storage::Ints.collect(made.arguments.iter().cloned())),
+        Some((name, ty)) => Err(Diagnostic::error(format!("`.args` lists ints, but `{name}` has the type {ty}"))
+            .help("read the move's effect from `.after`, with `fields`")),
+    }
+}

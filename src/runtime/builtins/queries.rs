@@ -1,0 +1,102 @@
+//! The questions that can be asked of a position. Those that need solving are answered by the engine.
+
+use super::Action::{self, Pure};
+use super::{Builtin, Call, entry};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::runtime::Value;
+use crate::types::Record;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    Sg,
+    Wins,
+    Loses,
+    Draws,
+    Outcome,
+    Moves,
+    WinningMoves,
+    WinningMove,
+    Verify,
+    Period,
+    PeriodOfValues,
+}
+
+pub static VERIFICATION: Record = Record { name: "verification", fields: &[("positions", "int")] };
+
+pub static PERIOD: Record = Record {
+    name: "period",
+    fields: &[("found", "bool"), ("length", "int"), ("start", "int"), ("saltus", "int"), ("proved", "bool")],
+};
+
+pub static RECORDS: [&Record; 2] = [&VERIFICATION, &PERIOD];
+
+/// Names that the language reserves for queries that this version lacks.
+pub const PLANNED: [&str; 14] = [
+    "best_move",
+    "dag",
+    "every",
+    "genus",
+    "guess",
+    "loopy_sg",
+    "misere",
+    "play",
+    "plot",
+    "quotient",
+    "remoteness",
+    "show",
+    "table",
+    "why",
+];
+
+#[rustfmt::skip]
+pub static QUERIES: &[Builtin] = &[
+    entry("sg", "(position) -> int", "The Sprague-Grundy value (nimber); 0 when the player to move loses.",
+        ("sg(Nim(3) + Nim(5))", "6"), Action::Query(Query::Sg)),
+    entry("wins", "(position) -> bool", "Whether the player to move wins.",
+        ("wins(Nim(3))", "true"), Action::Query(Query::Wins)),
+    entry("loses", "(position) -> bool", "Whether the player to move loses.",
+        ("loses(Nim(3) + Nim(3))", "true"), Action::Query(Query::Loses)),
+    entry("draws", "(position) -> bool", "Whether best play never ends, which takes a loopy game.",
+        ("draws(Nim(3))", "false"), Action::Query(Query::Draws)),
+    entry("outcome", "(position) -> outcome", "Who wins, in words.",
+        ("outcome(Nim(0))", "second player wins (P)"), Action::Query(Query::Outcome)),
+    entry("moves", "(position) -> [move]",
+        "Every move. A move has `.part`, `.name`, `.args`, `.before`, `.after` and `.result`.",
+        ("moves(Nim(1))", "Nim(1): take(k=1) -> Nim(0)"), Action::Query(Query::Moves)),
+    entry("winning_moves", "(position) -> [move]", "Every move that leaves the opponent lost.",
+        ("len(winning_moves(Nim(3) + Nim(5) + Nim(7)))", "3"), Action::Query(Query::WinningMoves)),
+    entry("winning_move", "(position) -> move", "One move that leaves the opponent lost; an error if there is none.",
+        ("winning_move(Nim(3) + Nim(5))", "Nim(5): take(k=2) -> Nim(3)"), Action::Query(Query::WinningMove)),
+    entry("parts", "(position) -> [position]", "The entries of a sum; `k * p` stays one entry.",
+        ("parts(Nim(1) + Nim(2))", "[Nim(1), Nim(2)]"), Pure(parts)),
+    entry("fields", "(ruleset, position) -> fields", "The state of a lone position: a value, or a tuple.",
+        ("fields(Nim, Nim(7))", "7"), Pure(fields)),
+    entry("empty", "position", "The sum of no games, in which nobody can move.",
+        ("sg(empty)", "0"), Pure(|_| Ok(Value::sum(Vec::new())))),
+    entry("verify", "(position) -> verification",
+        "Tests every `formula`, `reduce` and `strategy` on all that a position reaches; `.positions` counts those.",
+        ("verify(Nim(20))", "verified on 21 positions"), Action::Query(Query::Verify)),
+    entry("period", "(ruleset(int)) -> period",
+        "The period of a one-heap ruleset, up to heap 50,000: `.found`, `.length`, `.start`, `.saltus`, `.proved`.",
+        ("period(Kayles)", "period 12 from heap 71 (proved)"), Action::Query(Query::Period)),
+    entry("period", "(ruleset(int), int) -> period", "The same, up to a heap that you choose.",
+        ("period(Grundy, 500).found", "false"), Action::Query(Query::Period)),
+    entry("period", "([int]) -> period", "The period that a list shows. A list never proves one.",
+        ("period([5, 0, 1, 0, 1, 0, 1, 0, 1]).start", "1"), Action::Query(Query::PeriodOfValues)),
+];
+
+fn parts(call: &mut Call) -> Result<Value> {
+    Ok(Value::list(call.arguments[0].terms().map(|term| Value::sum(vec![term])).collect()))
+}
+
+fn fields(call: &mut Call) -> Result<Value> {
+    let (ruleset, position) = (call.int(0) as u32, &call.arguments[1]);
+    let Some(part) = position.as_part().filter(|part| part.family == ruleset) else {
+        let (position, ruleset) =
+            (call.runtime.quote(position, &call.site.arguments[1]), call.runtime.quote_ruleset(ruleset));
+        return Err(Diagnostic::error(format!("{position} is not a lone position of {ruleset}"))
+            .help("take a sum apart with `parts` first, and name the ruleset with its parameters"));
+    };
+    let mut values = call.runtime.store.unpack(part);
+    Ok(if values.len() == 1 { values.remove(0) } else { Value::tuple(values) })
+}

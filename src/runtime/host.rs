@@ -1,0 +1,33 @@
+//! The one door to the outside: all input and output pass through it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Diagnostic, Severity};
+
+pub fn output_fault(error: &io::Error) -> Diagnostic {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Diagnostic::new(Severity::OutputClosed, "nothing reads the output"),
+        _ => Diagnostic::error(format!("the output cannot be written: {error}")),
+    }
+}
+
+/// Where a program's output goes and its input comes from.
+pub trait Host {
+    /// Text that the program printed.
+    fn write(&mut self, text: &str) -> io::Result<()>;
+
+    /// A warning, ready to show.
+    fn warn(&mut self, _text: &str) {}
+
+    /// Fills the start of the buffer with input and says how much, or 0 at its end. A host that has nothing yet may
+    /// return [`io::ErrorKind::Interrupted`], to be asked again unless the program was stopped.
+    fn read(&mut self, _buffer: &mut [u8]) -> io::Result<usize> {
+        Ok(0)
+    }
+
+    /// For `import`: a name that is the same for every path to the file, and at most `limit` of its bytes.
+    fn load(&mut self, _path: &Path, _limit: usize) -> io::Result<(PathBuf, Vec<u8>)> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}

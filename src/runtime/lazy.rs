@@ -1,0 +1,197 @@
+//! Collections whose items are made on demand: ranges and choices.
+
+use std::rc::Rc;
+
+use super::Value;
+use crate::diagnostic::Result;
+use crate::limits::Limits;
+
+/// A pool is a list or a range.
+#[derive(Debug)]
+pub enum Lazy {
+    /// From `low` up to `high`, which is left out, by a positive stride.
+    Range {
+        low: i64,
+        high: i64,
+        stride: i64,
+    },
+    Combinations {
+        pool: Value,
+        size: usize,
+    },
+    Tuples {
+        pool: Value,
+        size: usize,
+    },
+    Subsets {
+        pool: Value,
+    },
+    Partitions(i64),
+}
+
+impl Value {
+    pub fn lazy(lazy: Lazy) -> Value {
+        Value::Lazy(Rc::new(lazy))
+    }
+
+    pub fn range(low: i64, high: i64) -> Value {
+        Value::lazy(Lazy::Range { low, high, stride: 1 })
+    }
+
+    /// The ends of a range.
+    pub fn ends(&self) -> (i64, i64) {
+        match self {
+            Value::Lazy(lazy) if let Lazy::Range { low, high, .. } = **lazy => (low, high),
+            _ => (0, 0),
+        }
+    }
+
+    fn pool_size(&self) -> i64 {
+        let (low, high) = if let Value::Lazy(_) = self { self.ends() } else { (0, self.len() as i64) };
+        high.saturating_sub(low).max(0)
+    }
+
+    fn pool_item(&self, index: i64) -> Value {
+        if let Value::Lazy(_) = self { Value::Int(self.ends().0 + index) } else { self.at(index as usize) }
+    }
+
+    fn has_subsequence(&self, chosen: &Value) -> bool {
+        if let Value::Lazy(_) = self {
+            return chosen.as_ints().is_sorted_by(|a, b| a < b) && chosen.items().all(|item| self.contains(&item));
+        }
+        let mut rest = self.items();
+        chosen.items().all(|item| rest.any(|candidate| candidate == item))
+    }
+}
+
+impl Lazy {
+    /// What makes two ranges equal: all empty ones are.
+    pub fn extent(&self) -> Option<(i64, i64)> {
+        if let Lazy::Range { low, high, .. } = *self { (low < high).then_some((low, high)) } else { None }
+    }
+
+    /// `None` if it overflows an int.
+    pub fn count(&self, limits: &Limits) -> Result<Option<i64>> {
+        limits.poll()?;
+        Ok(match self {
+            Lazy::Range { low, high, .. } if low >= high => Some(0),
+            Lazy::Range { low, high, stride } => high.abs_diff(*low).div_ceil(*stride as u64).try_into().ok(),
+            Lazy::Combinations { pool, size } => match (pool.pool_size() as i128, *size as i128) {
+                (n, k) if k > n => Some(0),
+                (n, k) => (0..k.min(n - k)).try_fold(1, |c, i| i64::try_from(i128::from(c) * (n - i) / (i + 1)).ok()),
+            },
+            Lazy::Tuples { pool, size } => pool.pool_size().checked_pow((*size).min(64) as u32),
+            Lazy::Subsets { pool } => (pool.pool_size() < 63).then(|| 1 << pool.pool_size()),
+            Lazy::Partitions(..0) => Some(0),
+            Lazy::Partitions(n @ ..500) => {
+                let mut ways = vec![0u128; *n as usize + 1];
+                ways[0] = 1;
+                for part in 1..ways.len() {
+                    (part..ways.len()).for_each(|total| ways[total] += ways[total - part]);
+                }
+                ways[*n as usize].try_into().ok()
+            }
+            Lazy::Partitions(_) => None,
+        })
+    }
+
+    pub fn contains(&self, item: &Value) -> bool {
+        match self {
+            Lazy::Range { low, high, stride } => {
+                (*low..*high).contains(&item.int()) && item.int().abs_diff(*low).is_multiple_of(*stride as u64)
+            }
+            Lazy::Combinations { pool, size } => item.len() == *size && pool.has_subsequence(item),
+            Lazy::Tuples { pool, size } => item.len() == *size && item.items().all(|chosen| pool.contains(&chosen)),
+            Lazy::Subsets { pool } => pool.has_subsequence(item),
+            Lazy::Partitions(n) => {
+                let parts = item.as_ints();
+                let total: i128 = parts.iter().map(|&part| i128::from(part)).sum();
+                parts.is_sorted_by(|a, b| a >= b)
+                    && parts.last().is_none_or(|&part| part > 0)
+                    && total == i128::from(*n)
+            }
+        }
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = Value> + '_ {
+        let mut cursor = Vec::new();
+        std::iter::from_fn(move || {
+            let mut item = Value::Unset;
+            self.advance(&mut cursor, &mut item).then_some(item)
+        })
+    }
+
+    /// Writes the next item, if there is one. The cursor starts empty; then it is a 0 and the present indices.
+    pub fn advance(&self, cursor: &mut Vec<i64>, item: &mut Value) -> bool {
+        let first = cursor.is_empty();
+        if first {
+            cursor.push(0);
+        }
+        let (pool, found) = match self {
+            Lazy::Range { low, high, stride } => {
+                cursor[0] = if first { *low } else { cursor[0].saturating_add(*stride) };
+                *item = Value::Int(cursor[0]);
+                return cursor[0] < *high;
+            }
+            Lazy::Partitions(n) => {
+                let found = if first { *n >= 0 } else { next_partition(cursor) };
+                cursor.extend((first && *n > 0).then_some(*n));
+                *item = Value::ints(cursor[1..].to_vec());
+                return found;
+            }
+            Lazy::Combinations { pool, size } if first => (pool, first_combination(cursor, *size, pool.pool_size())),
+            Lazy::Combinations { pool, .. } => (pool, next_combination(&mut cursor[1..], pool.pool_size())),
+            Lazy::Tuples { pool, size } if first => {
+                cursor.resize(size + 1, 0);
+                (pool, *size == 0 || pool.pool_size() > 0)
+            }
+            Lazy::Tuples { pool, .. } => (pool, next_tuple(&mut cursor[1..], pool.pool_size())),
+            Lazy::Subsets { pool } => {
+                let (larger, n) = (cursor.len(), pool.pool_size());
+                (pool, first || next_combination(&mut cursor[1..], n) || first_combination(cursor, larger, n))
+            }
+        };
+        if found {
+            let chosen = cursor[1..].iter().map(|&index| pool.pool_item(index));
+            item.reset(pool.storage());
+            match item {
+                Value::Ints(items) => Rc::make_mut(items).extend(chosen.map(|value| value.int())),
+                _ => *item = pool.storage().collect(chosen),
+            }
+        }
+        found
+    }
+}
+
+fn first_combination(cursor: &mut Vec<i64>, size: usize, n: i64) -> bool {
+    let possible = size as i64 <= n;
+    if possible {
+        cursor.splice(1.., 0..size as i64);
+    }
+    possible
+}
+
+fn next_combination(indices: &mut [i64], n: i64) -> bool {
+    let size = indices.len();
+    let Some(at) = (0..size).rfind(|&at| indices[at] < n - (size - at) as i64) else { return false };
+    let base = indices[at] + 1;
+    indices[at..].iter_mut().zip(base..).for_each(|(index, next)| *index = next);
+    true
+}
+
+fn next_tuple(indices: &mut [i64], n: i64) -> bool {
+    let Some(at) = indices.iter().rposition(|&index| index + 1 < n) else { return false };
+    indices[at] += 1;
+    indices[at + 1..].fill(0);
+    true
+}
+
+fn next_partition(cursor: &mut Vec<i64>) -> bool {
+    let Some(at) = cursor.iter().rposition(|&part| part > 1) else { return false };
+    let (largest, mut rest) = (cursor[at] - 1, cursor.drain(at..).sum::<i64>());
+    while rest > 0 {
+        cursor.push(largest.min(rest));
+        rest -= largest;
+    }
+    true
+}

@@ -1,0 +1,48 @@
+//! Values and the built-in functions on them. It knows nothing of syntax or of how code is run.
+
+pub mod arithmetic;
+pub mod builtins;
+mod host;
+mod input;
+pub mod lazy;
+pub mod list;
+mod pack;
+pub mod position;
+pub mod print;
+pub mod set;
+mod store;
+mod value;
+
+use std::sync::Arc;
+
+pub use host::{Host, output_fault};
+pub use store::{GameId, Store};
+pub use value::{Map, Value};
+
+use crate::limits::Limits;
+use crate::math::number_theory::Binomials;
+
+/// Everything that a running program can read or change, apart from solved values.
+pub struct Runtime {
+    /// A top-level name is `Unset` until its line has run. The list grows only between entries.
+    pub globals: Vec<Value>,
+    pub store: Store,
+    pub limits: Arc<Limits>,
+    pub host: Box<dyn Host>,
+    pub arguments: Vec<String>,
+    input: input::Input,
+    binomials: Binomials,
+    neighbours: builtins::Neighbours,
+}
+
+impl Runtime {
+    pub fn new(host: Box<dyn Host>, limits: Arc<Limits>) -> Runtime {
+        let (globals, store, arguments, input, binomials, neighbours) = Default::default();
+        Runtime { globals, store, limits, host, arguments, input, binomials, neighbours }
+    }
+
+    /// The next line of input as it stands, for a caller that shares the input with the program.
+    pub fn next_line(&mut self) -> crate::diagnostic::Result<Option<String>> {
+        self.input.raw_line(&mut *self.host, &self.limits)
+    }
+}

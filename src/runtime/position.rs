@@ -1,0 +1,100 @@
+//! Positions as sums of parts, and moves between them.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::{Value, arithmetic};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits::Limits;
+use crate::solver::Part;
+use crate::types::Type;
+
+/// One entry of a sum. The part's family is its ruleset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Term {
+    pub part: Part,
+    pub copies: i64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sum {
+    pub terms: Vec<Term>,
+}
+
+/// A move clause's name, and the names that it binds.
+#[derive(Debug, PartialEq, Eq)]
+pub struct MoveName {
+    pub name: String,
+    pub bound: Vec<(String, Type)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Move {
+    /// The position in which it is made.
+    pub whole: Value,
+    pub index: usize,
+    pub before: Part,
+    pub after: Value,
+    pub name: Arc<MoveName>,
+    pub arguments: Vec<Value>,
+}
+
+impl Move {
+    pub fn result(&self) -> Value {
+        let mut terms: Vec<Term> = self.whole.terms().collect();
+        let rest = Term { copies: terms[self.index].copies - 1, part: self.before };
+        terms.splice(self.index..=self.index, self.after.terms().chain((rest.copies > 0).then_some(rest)));
+        Value::sum(terms)
+    }
+}
+
+impl From<Part> for Value {
+    fn from(part: Part) -> Value {
+        Value::Part(part.family, part.key)
+    }
+}
+
+impl Value {
+    pub fn sum(terms: Vec<Term>) -> Value {
+        match terms[..] {
+            [Term { part, copies: 1 }] => part.into(),
+            _ => Value::Sum(Rc::new(Sum { terms })),
+        }
+    }
+
+    #[inline]
+    pub fn as_part(&self) -> Option<Part> {
+        if let Value::Part(family, key) = *self { Some(Part { family, key }) } else { None }
+    }
+
+    #[inline]
+    pub fn terms(&self) -> impl Iterator<Item = Term> + '_ {
+        let many = if let Value::Sum(sum) = self { &sum.terms[..] } else { &[] };
+        self.as_part().map(|part| Term { part, copies: 1 }).into_iter().chain(many.iter().copied())
+    }
+
+    pub fn add_position(&mut self, other: &Value, limits: &Limits) -> Result<()> {
+        match self {
+            Value::Sum(sum) if sum.terms.is_empty() => *self = other.clone(),
+            Value::Sum(sum) => {
+                let terms = &mut Rc::make_mut(sum).terms;
+                limits.grow(terms, other.terms().size_hint().0)?;
+                terms.extend(other.terms());
+            }
+            _ => *self = Value::sum(self.terms().chain(other.terms()).collect()),
+        }
+        Ok(())
+    }
+
+    pub fn copies(&self, count: i64) -> Result<Value> {
+        if count < 0 {
+            let fault = Diagnostic::error(format!("a position cannot have {count} copies"));
+            return Err(fault.help("the count must not be negative"));
+        }
+        let multiplied = |term: Term| {
+            let copies = term.copies.checked_mul(count).ok_or_else(|| arithmetic::overflow("the number of copies"))?;
+            Ok(Term { copies, ..term })
+        };
+        Ok(Value::sum(self.terms().filter(|_| count > 0).map(multiplied).collect::<Result<_>>()?))
+    }
+}

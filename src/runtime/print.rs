@@ -1,0 +1,191 @@
+//! Values as text that can be pasted back as input.
+
+use std::fmt::Write;
+
+use super::position::Move;
+use super::value::character;
+use super::{Runtime, Store, Value};
+use crate::diagnostic::{Result, abridged};
+use crate::limits::{Limits, Stop};
+use crate::math::grid::Grid;
+use crate::solver::Part;
+use crate::types::{Field, Type};
+
+/// The values of `Type::Outcome`.
+pub const OUTCOMES: [&str; 3] = ["second player wins (P)", "first player wins (N)", "draw (D)"];
+
+pub struct Printer<'a> {
+    store: &'a Store,
+    text: String,
+    /// Shared values can print far larger than they are held, so the text has a bound.
+    most: usize,
+    limits: Option<&'a Limits>,
+}
+
+impl Runtime {
+    /// As at top level and in `print`: text is bare, and a list of moves has one a line.
+    pub fn display(&self, value: &Value, ty: &Type) -> Result<String> {
+        let most = self.limits.memory() / 4;
+        let mut printer = Printer { store: &self.store, text: String::new(), most, limits: Some(&self.limits) };
+        match ty {
+            Type::Char => printer.text.push(character(value.int())),
+            Type::List(item) if **item == Type::Char => return Ok(value.as_string()),
+            Type::List(item) if **item == Type::Move && value.len() > 0 => printer.sequence(value, item, "\n"),
+            _ => printer.value(value, ty),
+        }
+        self.limits.poll()?;
+        if printer.is_full() { Err(Stop::Memory.into()) } else { Ok(printer.text) }
+    }
+
+    /// For a message: quoted, and cut short.
+    pub fn quote(&self, value: &Value, ty: &Type) -> String {
+        let mut printer = Printer::brief(&self.store);
+        printer.value(value, ty);
+        printer.finish()
+    }
+
+    pub fn quote_part(&self, part: Part) -> String {
+        self.quote(&part.into(), &Type::Position)
+    }
+
+    pub fn quote_ruleset(&self, ruleset: u32) -> String {
+        self.quote(&Value::Int(ruleset.into()), &Type::Ruleset([].into()))
+    }
+}
+
+impl<'a> Printer<'a> {
+    pub fn brief(store: &'a Store) -> Self {
+        Printer { store, text: String::new(), most: 512, limits: None }
+    }
+
+    pub fn finish(self) -> String {
+        abridged(&self.text)
+    }
+
+    fn is_full(&self) -> bool {
+        self.text.len() > self.most || self.limits.is_some_and(|limits| limits.poll().is_err())
+    }
+
+    fn each<T>(&mut self, items: impl Iterator<Item = T>, separator: &str, mut print: impl FnMut(&mut Self, T)) {
+        for (at, item) in items.enumerate() {
+            if self.is_full() {
+                return;
+            }
+            self.text += if at == 0 { "" } else { separator };
+            print(self, item);
+        }
+    }
+
+    fn sequence(&mut self, collection: &Value, item: &Type, separator: &str) {
+        self.each(collection.items(), separator, |printer, value| printer.value(&value, item));
+    }
+
+    fn within(&mut self, open: &str, close: &str, print: impl FnOnce(&mut Self)) {
+        self.text += open;
+        print(self);
+        self.text += close;
+    }
+
+    fn show(&mut self, item: impl std::fmt::Display) {
+        let _ = write!(self.text, "{item}");
+    }
+
+    pub fn value(&mut self, value: &Value, ty: &Type) {
+        match (ty, value) {
+            (Type::Bool, _) => self.show(value.int() != 0),
+            (Type::Char, _) => self.quoted(&[value.int()], '\''),
+            (Type::Outcome, _) => self.show(OUTCOMES[value.int() as usize]),
+            (Type::Range, _) => self.show(format_args!("{}..{}", value.ends().0, value.ends().1)),
+            (Type::List(item), _) if **item == Type::Char => self.quoted(value.as_ints(), '"'),
+            (Type::List(item) | Type::Lazy(item), _) => self.within("[", "]", |p| p.sequence(value, item, ", ")),
+            (Type::Set(item), _) => self.within("{", "}", |p| p.sequence(value, item, ", ")),
+            (Type::Map(..), _) if value.len() == 0 => self.show("{:}"),
+            (Type::Map(keys, values), Value::Map(entries)) => self.within("{", "}", |p| {
+                p.each(entries.iter(), ", ", |p, (key, value)| {
+                    p.within("", ": ", |p| p.value(key, keys));
+                    p.value(value, values);
+                });
+            }),
+            (Type::Tuple(types), _) => {
+                self.within("(", ")", |p| p.each(value.items().zip(types.iter()), ", ", |p, (v, ty)| p.value(&v, ty)));
+            }
+            (Type::Ruleset(_), _) => self.ruleset(value.int() as u32),
+            (Type::Record(_), _) => self.show(value.at(0).as_string()),
+            (Type::Position, _) => self.position(value),
+            (_, Value::Grid(grid)) => self.grid(grid),
+            (_, Value::Move(made)) => self.made(made),
+            _ => self.show(value.int()),
+        }
+    }
+
+    fn quoted(&mut self, codes: &[i64], quote: char) {
+        self.text.push(quote);
+        self.each(codes.iter().map(|&code| character(code)), "", |p, c| match c {
+            '\n' | '\t' | '\r' | '\\' => p.show(c.escape_default()),
+            _ if c == quote => p.show(format_args!("\\{c}")),
+            _ if c.is_control() || c == char::REPLACEMENT_CHARACTER => p.show(c.escape_unicode()),
+            _ => p.text.push(c),
+        });
+        self.text.push(quote);
+    }
+
+    fn grid(&mut self, grid: &Grid) {
+        let width = grid.width();
+        self.within("grid([", "])", |p| {
+            p.each(0..grid.height(), ", ", |p, row| {
+                let marks = (0..width).map(|column| if grid.contains((row, column)) { '#' } else { '.' });
+                p.within("\"", "\"", |p| p.each(marks, "", |p, mark| p.text.push(mark)));
+            });
+        });
+    }
+
+    fn arguments(&mut self, values: &[Value], fields: &[Field]) {
+        self.within("(", ")", |p| {
+            p.each(values.iter().zip(fields), ", ", |p, (value, field)| p.value(value, &field.ty))
+        });
+    }
+
+    fn ruleset(&mut self, id: u32) {
+        let ruleset = self.store.ruleset(id);
+        self.show(&ruleset.layout.name);
+        if !ruleset.parameters.is_empty() {
+            self.arguments(&ruleset.parameters, &ruleset.layout.parameters);
+        }
+    }
+
+    pub fn state(&mut self, ruleset: u32, values: &[Value]) {
+        self.ruleset(ruleset);
+        self.arguments(values, &self.store.ruleset(ruleset).layout.fields);
+    }
+
+    fn position(&mut self, position: &Value) {
+        if position.terms().next().is_none() {
+            self.show("empty");
+        }
+        self.each(position.terms(), " + ", |p, term| {
+            if term.copies != 1 {
+                p.show(format_args!("{} * ", term.copies));
+            }
+            p.state(term.part.family, &p.store.unpack(term.part));
+        });
+    }
+
+    /// As `take(k=2)`.
+    pub fn label(&mut self, made: &Move) {
+        self.show(&made.name.name);
+        if !made.arguments.is_empty() {
+            self.within("(", ")", |p| {
+                p.each(made.name.bound.iter().zip(&made.arguments), ", ", |p, ((name, ty), value)| {
+                    p.show(format_args!("{name}="));
+                    p.value(value, ty);
+                });
+            });
+        }
+    }
+
+    fn made(&mut self, made: &Move) {
+        self.within("", ": ", |p| p.position(&made.before.into()));
+        self.within("", " -> ", |p| p.label(made));
+        self.position(&made.after);
+    }
+}

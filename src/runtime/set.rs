@@ -1,0 +1,124 @@
+//! Sets, and grids as sets of cells.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::Value;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits::Limits;
+use crate::math::grid::{Cell, Grid};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SetOperation {
+    Union,
+    Intersection,
+    Difference,
+}
+
+impl SetOperation {
+    fn on_words(self) -> fn(u64, u64) -> u64 {
+        match self {
+            SetOperation::Union => |a, b| a | b,
+            SetOperation::Intersection => |a, b| a & b,
+            SetOperation::Difference => |a, b| a & !b,
+        }
+    }
+}
+
+/// The element's bit, if a set of one word can hold it.
+#[inline]
+pub fn bit(item: &Value) -> Option<u64> {
+    if let Value::Int(n @ 0..64) = item { Some(1 << n) } else { None }
+}
+
+/// `None` if it is negative.
+pub fn cell(item: &Value) -> Option<Cell> {
+    let &[row, column] = item.as_ints() else { return None };
+    Some((row.try_into().ok()?, column.try_into().ok()?))
+}
+
+pub fn grid_of(cells: impl Iterator<Item = Value>, limits: &Limits) -> Result<Grid> {
+    let checked = |item: Value| {
+        cell(&item).ok_or_else(|| {
+            let title = format!("a grid cannot hold the cell ({}, {})", item.at(0).int(), item.at(1).int());
+            Diagnostic::error(title).help("rows and columns are never negative; filter the cells first")
+        })
+    };
+    Ok(Grid::from_cells(&cells.map(checked).collect::<Result<Vec<Cell>>>()?, limits)?)
+}
+
+fn fits_a_word(items: &BTreeSet<Value>) -> bool {
+    items.first().into_iter().chain(items.last()).all(|end| bit(end).is_some())
+}
+
+impl Value {
+    pub fn set(items: impl Iterator<Item = Value>) -> Value {
+        let items: BTreeSet<Value> = items.collect();
+        if fits_a_word(&items) { Value::Bits(items.iter().filter_map(bit).sum()) } else { Value::Set(Rc::new(items)) }
+    }
+
+    /// The set of a collection's items.
+    pub fn to_set(&self, limits: &Limits) -> Result<Value> {
+        match self {
+            Value::Bits(_) | Value::Set(_) => Ok(self.clone()),
+            Value::Ints(items) if items.iter().all(|n| (0..64).contains(n)) => {
+                Ok(Value::Bits(items.iter().fold(0, |bits, n| bits | 1 << n)))
+            }
+            _ => {
+                let count = if let Value::Lazy(lazy) = self { lazy.count(limits)? } else { Some(self.len() as i64) };
+                limits.reserve(count.and_then(|count| count.try_into().ok()).unwrap_or(usize::MAX), 40)?;
+                let set = Value::set(self.items().take_while(|_| limits.poll().is_ok()));
+                Ok(limits.poll().map(|()| set)?)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, item: Value, limits: &Limits) -> Result<()> {
+        match (&mut *self, bit(&item)) {
+            (Value::Bits(bits), Some(bit)) => *bits |= bit,
+            (Value::Set(items), _) => drop(Rc::make_mut(items).insert(item)),
+            (Value::Grid(_), _) => self.combine(SetOperation::Union, &Value::set([item].into_iter()), limits)?,
+            _ => *self = Value::set(self.items().chain([item])),
+        }
+        Ok(())
+    }
+
+    /// From a set, a grid or a map; it need not be there.
+    pub fn remove(&mut self, item: &Value) {
+        match self {
+            Value::Bits(bits) => *bits &= !bit(item).unwrap_or(0),
+            Value::Set(items) => {
+                Rc::make_mut(items).remove(item);
+                if fits_a_word(items) {
+                    *self = Value::Bits(items.iter().filter_map(bit).sum());
+                }
+            }
+            Value::Grid(grid) => *grid = Rc::new(grid.without(cell(item).into_iter())),
+            Value::Map(entries) => drop(Rc::make_mut(entries).shift_remove(item)),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    pub fn combine(&mut self, operation: SetOperation, other: &Value, limits: &Limits) -> Result<()> {
+        use SetOperation::*;
+        match (&mut *self, other, operation) {
+            (Value::Bits(a), Value::Bits(b), _) => *a = operation.on_words()(*a, *b),
+            (Value::Grid(a), Value::Grid(b), _) => *a = Rc::new(a.combine(b, operation.on_words(), limits)?),
+            (Value::Grid(a), _, Difference) => *a = Rc::new(a.without(other.items().filter_map(|item| cell(&item)))),
+            (Value::Grid(a), _, _) => {
+                let cells =
+                    other.items().filter(|item| operation == Union || cell(item).is_some_and(|c| a.contains(c)));
+                *a = Rc::new(a.combine(&grid_of(cells, limits)?, operation.on_words(), limits)?);
+            }
+            (_, _, Union) => other.items().try_for_each(|item| self.insert(item, limits))?,
+            (_, _, Difference) => other.items().for_each(|item| self.remove(&item)),
+            (_, _, Intersection) => {
+                let (few, many) = if self.len() < other.len() { (&*self, other) } else { (other, &*self) };
+                *self = Value::set(few.items().filter(|item| many.contains(item)));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,183 @@
+//! The rulesets that a program has named, and the keys of their states.
+//!
+//! A state that fits 63 bits is its own key. Any other is kept here once, and its key is its place with the top bit set.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Value;
+use super::pack::{Reader, Writer};
+use super::print::Printer;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits::Limits;
+use crate::math::integer::{unzigzag, zigzag};
+use crate::solver::Part;
+use crate::solver::dense::lane_bits;
+use crate::types::{Field, Layout, Type};
+
+const KEPT: u64 = 1 << 63;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GameId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Packing {
+    /// Scalar fields side by side, each in so many bits.
+    Lanes(u32),
+    /// The one field is a set, which is its own key when it is small.
+    Word,
+    Coded,
+}
+
+#[derive(Debug)]
+pub struct Ruleset {
+    pub game: GameId,
+    pub layout: Arc<Layout>,
+    pub parameters: Vec<Value>,
+    packing: Packing,
+}
+
+#[derive(Default)]
+pub struct Store {
+    rulesets: Vec<Ruleset>,
+    by_value: FxHashMap<(GameId, Vec<Value>), u32>,
+    /// Rulesets named lately, with the very values used, so that naming one again hashes nothing large.
+    recent: Vec<(GameId, Vec<Value>, u32)>,
+    /// Each kept state: the number of its words, then those.
+    kept: Vec<u64>,
+    places: HashTable<usize>,
+    writer: Writer,
+}
+
+impl Field {
+    /// Whether its lane holds the number as it stands, and not folded to make room for negatives.
+    pub fn is_unsigned(&self) -> bool {
+        self.natural || self.ty != Type::Int
+    }
+}
+
+impl Store {
+    #[inline]
+    pub fn ruleset(&self, id: u32) -> &Ruleset {
+        &self.rulesets[id as usize]
+    }
+
+    pub fn instantiate(&mut self, game: GameId, layout: &Arc<Layout>, parameters: &[Value]) -> u32 {
+        let same = |values: &[Value]| values.iter().zip(parameters).all(|(a, b)| a.identity() == b.identity());
+        if let Some(&(_, _, id)) = self.recent.iter().rev().find(|(named, values, _)| *named == game && same(values)) {
+            return id;
+        }
+        let id = *self.by_value.entry((game, parameters.to_vec())).or_insert_with(|| {
+            let packing = match &layout.fields[..] {
+                _ if layout.is_scalar() => Packing::Lanes(lane_bits(layout.fields.len())),
+                [Field { ty: Type::Set(_), .. }] => Packing::Word,
+                _ => Packing::Coded,
+            };
+            self.rulesets.push(Ruleset { game, layout: layout.clone(), parameters: parameters.to_vec(), packing });
+            self.rulesets.len() as u32 - 1
+        });
+        if self.recent.len() == 16 {
+            self.recent.remove(0);
+        }
+        self.recent.push((game, parameters.to_vec(), id));
+        id
+    }
+
+    /// The part with these scalar fields, if its key is the fields side by side.
+    #[inline]
+    pub fn pack_lanes(&self, family: u32, fields: impl Iterator<Item = i64>) -> Option<Part> {
+        let ruleset = self.ruleset(family);
+        let Packing::Lanes(bits) = ruleset.packing else { return None };
+        let mut key = 0;
+        for (at, (n, field)) in fields.zip(&ruleset.layout.fields).enumerate() {
+            let lane = if field.is_unsigned() { n as u64 } else { zigzag(n) };
+            if lane >> bits != 0 {
+                return None;
+            }
+            key |= lane << (bits * at as u32);
+        }
+        Some(Part { family, key })
+    }
+
+    #[inline]
+    pub fn pack(&mut self, family: u32, values: &[Value], limits: &Limits) -> Result<Part> {
+        if let Some(part) = self.pack_lanes(family, values.iter().map(Value::int)) {
+            return Ok(part);
+        }
+        let ruleset = &self.rulesets[family as usize];
+        if let (Packing::Word, &[Value::Bits(key @ ..KEPT)]) = (ruleset.packing, values) {
+            return Ok(Part { family, key });
+        }
+        self.writer.clear();
+        for (value, field) in values.iter().zip(&ruleset.layout.fields) {
+            if field.natural && value.int() < 0 {
+                return Err(self.negative(family, values, field));
+            }
+            self.writer.value(value, &field.ty);
+        }
+        if ruleset.packing == Packing::Coded && self.writer.words.is_empty() {
+            return Ok(Part { family, key: self.writer.last });
+        }
+        Ok(Part { family, key: KEPT | self.keep(limits)? as u64 })
+    }
+
+    fn keep(&mut self, limits: &Limits) -> Result<usize> {
+        let Store { writer, kept, places, .. } = self;
+        writer.words.extend((writer.last != 0).then_some(writer.last));
+        let hash = FxBuildHasher.hash_one(&writer.words[..]);
+        if let Some(&place) = places.find(hash, |&place| words_at(kept, place) == writer.words) {
+            return Ok(place);
+        }
+        limits.grow(kept, writer.words.len() + 1)?;
+        let place = kept.len();
+        kept.push(writer.words.len() as u64);
+        kept.extend(&writer.words);
+        places.insert_unique(hash, place, |&place| FxBuildHasher.hash_one(words_at(kept, place)));
+        Ok(place)
+    }
+
+    #[cold]
+    fn negative(&self, family: u32, values: &[Value], field: &Field) -> Diagnostic {
+        let mut printer = Printer::brief(self);
+        printer.state(family, values);
+        let name = &field.name;
+        Diagnostic::error(format!("{} is not a position: `{name}` may not be negative", printer.finish())).help(
+            format!("guard the move with `if`, so that `{name}` stays at least 0; or declare `state {name}: int`"),
+        )
+    }
+
+    /// Writes a part's fields, reusing the memory of what was there.
+    #[inline]
+    pub fn unpack_into(&self, part: Part, values: &mut [Value]) {
+        let ruleset = self.ruleset(part.family);
+        let fields = ruleset.layout.fields.iter().zip(values);
+        let inline = [part.key];
+        let words = match ruleset.packing {
+            _ if part.key >= KEPT => words_at(&self.kept, (part.key - KEPT) as usize),
+            Packing::Coded => &inline,
+            Packing::Word => return fields.for_each(|(_, value)| *value = Value::Bits(part.key)),
+            Packing::Lanes(bits) => {
+                for (at, (field, value)) in fields.enumerate() {
+                    let lane = part.key >> (bits * at as u32) & ((1 << bits) - 1);
+                    *value = Value::Int(if field.is_unsigned() { lane as i64 } else { unzigzag(lane) });
+                }
+                return;
+            }
+        };
+        let mut reader = Reader::new(words);
+        fields.for_each(|(field, value)| reader.value_into(value, &field.ty));
+    }
+
+    pub fn unpack(&self, part: Part) -> Vec<Value> {
+        let mut values = vec![Value::Unset; self.ruleset(part.family).layout.fields.len()];
+        self.unpack_into(part, &mut values);
+        values
+    }
+}
+
+fn words_at(kept: &[u64], place: usize) -> &[u64] {
+    &kept[place + 1..][..kept[place] as usize]
+}

@@ -1,0 +1,162 @@
+//! Values in an array, for keys that are a few small numbers side by side. Compiled code reads it directly.
+
+use crate::limits::Limits;
+
+pub const MAX_LANES: usize = 4;
+
+/// How large the values of a table may be. Narrow cells fit the cache, and values below 64 have a mex in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum Tier {
+    Word,
+    Byte,
+    Short,
+    Long,
+}
+
+impl Tier {
+    pub fn of(value: u64) -> Tier {
+        [Tier::Word, Tier::Byte, Tier::Short].into_iter().find(|tier| value < tier.bound()).unwrap_or(Tier::Long)
+    }
+
+    /// The least value that does not fit.
+    pub fn bound(self) -> u64 {
+        [64, 0xff, 0xffff, 0xffff_ffff][self as usize]
+    }
+
+    /// The logarithm of a cell's size in bytes.
+    pub fn shift(self) -> u32 {
+        (self as u32).saturating_sub(1)
+    }
+}
+
+/// A box of cells, with lane 0 outermost. A cell holds its value plus one, or 0 while that is unknown.
+#[derive(Debug)]
+pub struct Dense {
+    /// Padded, so that four bytes can be read at any cell.
+    pub cells: Vec<u8>,
+    pub sides: [u64; MAX_LANES],
+    pub tier: Tier,
+    pub shift: u32,
+    pub mask: u32,
+    lanes: usize,
+    lane_bits: u32,
+}
+
+/// The bits of a key that each of so many lanes takes. The top bit is never used.
+pub fn lane_bits(lanes: usize) -> u32 {
+    63 / lanes.max(1) as u32
+}
+
+impl Dense {
+    pub fn new(lanes: usize) -> Dense {
+        let lanes = if (1..=MAX_LANES).contains(&lanes) { lanes } else { 1 };
+        let sides = std::array::from_fn(|lane| u64::from(lane >= lanes));
+        Dense { cells: Vec::new(), sides, tier: Tier::Word, shift: 0, mask: 0xff, lanes, lane_bits: lane_bits(lanes) }
+    }
+
+    #[inline]
+    fn coordinate(&self, key: u64, lane: usize) -> u64 {
+        let rest = key >> (self.lane_bits * lane as u32);
+        if lane + 1 == self.lanes { rest } else { rest & ((1 << self.lane_bits) - 1) }
+    }
+
+    #[inline]
+    pub fn coordinates(&self, key: u64) -> [u64; MAX_LANES] {
+        std::array::from_fn(|lane| if lane < self.lanes { self.coordinate(key, lane) } else { 0 })
+    }
+
+    #[inline]
+    pub fn index(&self, key: u64) -> Option<usize> {
+        let mut index = 0;
+        for (lane, &side) in self.sides[..self.lanes].iter().enumerate() {
+            let coordinate = self.coordinate(key, lane);
+            if coordinate >= side {
+                return None;
+            }
+            index = index * side + coordinate;
+        }
+        Some(index as usize)
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<u64> {
+        let at = index << self.shift;
+        let cell = match self.shift {
+            0 => self.cells[at].into(),
+            1 => u16::from_le_bytes([self.cells[at], self.cells[at + 1]]).into(),
+            _ => u32::from_le_bytes(std::array::from_fn(|byte| self.cells[at + byte])),
+        };
+        u64::from(cell).checked_sub(1)
+    }
+
+    /// The value must fit the tier.
+    #[inline]
+    pub fn set(&mut self, index: usize, value: u64) {
+        let (at, bytes) = (index << self.shift, (value as u32 + 1).to_le_bytes());
+        match self.shift {
+            0 => self.cells[at] = bytes[0],
+            1 => self.cells[at..at + 2].copy_from_slice(&bytes[..2]),
+            _ => self.cells[at..at + 4].copy_from_slice(&bytes),
+        }
+    }
+
+    fn volume(&self) -> usize {
+        self.sides.iter().product::<u64>() as usize
+    }
+
+    /// Widens the cells; false if that would pass the budget.
+    pub fn raise(&mut self, tier: Tier, limits: &Limits) -> bool {
+        if tier.shift() != self.shift {
+            if limits.reserve(self.volume(), 1 << tier.shift()).is_err() {
+                return false;
+            }
+            let mut cells = vec![0; (self.volume() << tier.shift()) + 3];
+            for (old, new) in self.cells.chunks(1 << self.shift).zip(cells.chunks_exact_mut(1 << tier.shift())) {
+                new[..old.len()].copy_from_slice(old);
+            }
+            self.cells = cells;
+        }
+        (self.tier, self.shift, self.mask) = (tier, tier.shift(), u32::MAX >> (32 - (8 << tier.shift())));
+        true
+    }
+
+    /// Grows to hold a key, if that takes at most `most` cells.
+    #[inline]
+    pub fn include(&mut self, key: u64, most: u64, limits: &Limits) -> bool {
+        let mut sides = self.sides;
+        for (lane, side) in sides[..self.lanes].iter_mut().enumerate() {
+            let coordinate = self.coordinate(key, lane);
+            if coordinate >= most.min(1 << self.lane_bits) {
+                return false;
+            }
+            if coordinate >= *side {
+                // An odd stride keeps a column's cells out of each other's cache lines.
+                *side = (coordinate.max(*side + *side / 2) + 3 | 1).min(1 << self.lane_bits);
+            }
+        }
+        let volume = sides.iter().try_fold(1u64, |volume, &side| volume.checked_mul(side)).filter(|&v| v <= most);
+        let Some(volume) = volume.and_then(|volume| usize::try_from(volume).ok()) else { return false };
+        let fits = limits.reserve(volume, 2 << self.shift).is_ok();
+        if fits {
+            self.reshape(sides, volume);
+        }
+        fits
+    }
+
+    fn reshape(&mut self, sides: [u64; MAX_LANES], volume: usize) {
+        let mut cells = vec![0; (volume << self.shift) + 3];
+        let inner = self.lanes - 1;
+        let run = (self.sides[inner] as usize) << self.shift;
+        for row in 0..self.volume() / self.sides[inner].max(1) as usize {
+            let (mut rest, mut stride, mut at) = (row as u64, sides[inner], 0);
+            for lane in (0..inner).rev() {
+                at += rest % self.sides[lane] * stride;
+                rest /= self.sides[lane];
+                stride *= sides[lane];
+            }
+            cells[(at as usize) << self.shift..][..run].copy_from_slice(&self.cells[row * run..][..run]);
+        }
+        (self.cells, self.sides) = (cells, sides);
+    }
+}

@@ -1,0 +1,101 @@
+//! Sprague-Grundy values of any game that can list its options. It knows nothing of the language.
+
+pub mod dense;
+mod hashed;
+mod search;
+mod table;
+
+pub use search::{Solver, value};
+pub use table::Table;
+
+use crate::limits::Stop;
+
+/// A position that is not a sum: a state, packed into a key, of one family of positions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Part {
+    pub family: u32,
+    pub key: u64,
+}
+
+impl Part {
+    const NIMBERS: u32 = u32::MAX;
+
+    /// A part whose value is already known.
+    pub fn nimber(value: u64) -> Part {
+        Part { family: Part::NIMBERS, key: value }
+    }
+
+    pub fn as_nimber(self) -> Option<u64> {
+        (self.family == Part::NIMBERS).then_some(self.key)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    key: u64,
+    family: u32,
+    /// Whether this part is the last of its option.
+    pub last: bool,
+}
+
+impl Entry {
+    pub fn part(self) -> Part {
+        Part { family: self.family, key: self.key }
+    }
+}
+
+impl From<Part> for Entry {
+    #[inline]
+    fn from(part: Part) -> Entry {
+        Entry { key: part.key, family: part.family, last: false }
+    }
+}
+
+/// The options of a position, each a sum of parts, in one flat list.
+#[derive(Debug, Default)]
+pub struct Options {
+    pub entries: Vec<Entry>,
+    pub count: usize,
+}
+
+impl Options {
+    /// Adds a part to the option being written.
+    #[inline]
+    pub fn push(&mut self, part: Part) {
+        self.entries.push(part.into());
+    }
+
+    #[inline]
+    pub fn end_option(&mut self) {
+        self.count += 1;
+        match self.entries.last_mut() {
+            Some(entry) if !entry.last => entry.last = true,
+            _ => self.entries.push(Entry { key: 0, family: Part::NIMBERS, last: true }),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[Entry]> {
+        self.entries.split_inclusive(|entry| entry.last)
+    }
+}
+
+pub enum Failure {
+    /// Play can return to the first of these parts by way of the others.
+    Cycle(Vec<Part>),
+    /// With the part that was being solved.
+    Stopped(Stop, Part),
+    /// The search is unwinding to make room, and will catch this itself.
+    Unwinding,
+}
+
+/// Rules must be pure: the search may drop a list of options and ask for it again.
+pub trait Game {
+    type Error;
+
+    fn solver(&mut self) -> &mut Solver;
+
+    /// Writes the options of a part, or returns its value. It may ask the solver about other parts.
+    fn expand(&mut self, part: Part, options: &mut Options) -> Result<Option<u64>, Self::Error>;
+
+    fn error(&mut self, failure: Failure) -> Self::Error;
+}

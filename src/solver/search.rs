@@ -1,0 +1,205 @@
+//! The walk over the position graph: mex over options, xor over parts.
+//!
+//! Recursion goes only a few hundred positions deep. There the search unwinds, keeps a few waypoints of the line
+//! that it was following on an explicit stack, and solves those from the deepest back. So depth costs a fraction
+//! of a byte a move, and rules that ask the solver questions need not be able to suspend.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::{Entry, Failure, Game, Options, Part, Table};
+use crate::limits::Limits;
+use crate::math::nimber::mex;
+
+/// Positions this near the query never unwind: listing their options again for every deep child would be quadratic.
+const ANCHORED: usize = 48;
+const DEEPEST: usize = 304;
+/// Long lists of options make the search unwind sooner.
+const MOST_ENTRIES_HELD: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct Solver {
+    /// Boxed, since compiled code holds their addresses.
+    #[expect(clippy::vec_box)]
+    tables: Vec<Box<Table>>,
+    limits: Arc<Limits>,
+    spare: Vec<Options>,
+    depth: usize,
+    entries_held: usize,
+    /// While unwinding: the line of play, deepest first.
+    line: Vec<Part>,
+    /// About how many moves lie between the query and the recursion in progress.
+    unwound: usize,
+}
+
+impl Solver {
+    pub fn new(limits: Arc<Limits>) -> Solver {
+        Solver {
+            tables: Vec::new(),
+            limits,
+            spare: Vec::new(),
+            depth: 0,
+            entries_held: 0,
+            line: Vec::new(),
+            unwound: 0,
+        }
+    }
+
+    /// Families are numbered in the order in which they are added. A key of several lanes may get a dense table.
+    pub fn add_family(&mut self, lanes: usize) {
+        self.tables.push(Box::new(Table::new(lanes)));
+    }
+
+    pub fn families(&self) -> usize {
+        self.tables.len()
+    }
+
+    #[inline]
+    pub fn table(&self, family: u32) -> &Table {
+        &self.tables[family as usize]
+    }
+
+    #[inline]
+    pub fn table_mut(&mut self, family: u32) -> &mut Table {
+        &mut self.tables[family as usize]
+    }
+
+    #[inline]
+    pub fn known(&self, part: Part) -> Option<u64> {
+        part.as_nimber().or_else(|| self.table(part.family).get(part.key))
+    }
+
+    pub fn is_unwinding(&self) -> bool {
+        !self.line.is_empty()
+    }
+
+    /// Whether the next position asked for will be solved without unwinding past the caller.
+    pub fn is_anchored(&self) -> bool {
+        self.depth < ANCHORED
+    }
+
+    /// About how many moves lead from the query to the position being solved.
+    pub fn line_length(&self) -> usize {
+        self.unwound + self.depth
+    }
+
+    pub fn take_options(&mut self) -> Options {
+        self.spare.pop().unwrap_or_default()
+    }
+
+    pub fn return_options(&mut self, mut options: Options) {
+        options.entries.clear();
+        options.count = 0;
+        if options.entries.capacity() <= 1 << 14 || self.spare.is_empty() {
+            self.spare.push(options);
+        }
+    }
+}
+
+#[inline]
+pub fn value<G: Game>(game: &mut G, part: Part) -> Result<u64, G::Error> {
+    match game.solver().known(part) {
+        Some(value) => Ok(value),
+        None => solve(game, part),
+    }
+}
+
+fn solve<G: Game>(game: &mut G, part: Part) -> Result<u64, G::Error> {
+    let result = descend(game, part);
+    if result.is_err() && game.solver().is_unwinding() && game.solver().is_anchored() {
+        let unwound = game.solver().unwound;
+        let result = work_back(game, part, false);
+        game.solver().unwound = unwound;
+        return result;
+    }
+    result
+}
+
+/// Solves the waypoints of each unwinding. A waypoint that recurs lies on a cycle, which a second run, keeping
+/// `every_step`, spells out.
+#[cold]
+fn work_back<G: Game>(game: &mut G, start: Part, every_step: bool) -> Result<u64, G::Error> {
+    let mut waypoints = IndexSet::with_hasher(FxBuildHasher);
+    waypoints.insert(start);
+    let before = game.solver().unwound;
+    loop {
+        let line = std::mem::take(&mut game.solver().line);
+        for (height, &part) in line.iter().enumerate().rev().skip(1) {
+            if every_step || height == 0 || height.is_power_of_two() {
+                match waypoints.insert_full(part) {
+                    (_, true) => {}
+                    (at, false) if every_step => {
+                        return Err(game.error(Failure::Cycle(waypoints.drain(at..).collect())));
+                    }
+                    (_, false) => return work_back(game, part, true),
+                }
+            }
+        }
+        game.solver().unwound = before + waypoints.len() * (DEEPEST / 12);
+        let deepest = waypoints[waypoints.len() - 1];
+        match game.solver().known(deepest).map_or_else(|| descend(game, deepest), Ok) {
+            Ok(value) if waypoints.len() == 1 => return Ok(value),
+            Ok(_) => drop(waypoints.pop()),
+            Err(error) if !game.solver().is_unwinding() => return Err(error),
+            Err(_) => {}
+        }
+    }
+}
+
+fn descend<G: Game>(game: &mut G, part: Part) -> Result<u64, G::Error> {
+    let solver = game.solver();
+    if solver.depth >= DEEPEST || (solver.depth > ANCHORED + 2 && solver.entries_held > MOST_ENTRIES_HELD) {
+        solver.line.push(part);
+        return Err(game.error(Failure::Unwinding));
+    }
+    solver.tables[part.family as usize].meet(part.key, &solver.limits);
+    solver.depth += 1;
+    let mut options = solver.take_options();
+    let result = match game.expand(part, &mut options) {
+        Ok(Some(value)) => Ok(value),
+        Ok(None) => evaluate(game, part, &mut options),
+        Err(error) => Err(error),
+    };
+    let solver = game.solver();
+    solver.return_options(options);
+    solver.depth -= 1;
+    if solver.is_unwinding() {
+        solver.line.push(part);
+    }
+    let value = result?;
+    let stored = solver.tables[part.family as usize].set(part.key, value, &solver.limits).and(solver.limits.poll());
+    stored.map(|()| value).map_err(|stop| game.error(Failure::Stopped(stop, part)))
+}
+
+fn evaluate<G: Game>(game: &mut G, part: Part, options: &mut Options) -> Result<u64, G::Error> {
+    let solver = game.solver();
+    if let Err(stop) = solver.limits.poll() {
+        return Err(game.error(Failure::Stopped(stop, part)));
+    }
+    // Looking everything up first lets the cache misses overlap.
+    let mut unknown = false;
+    for entry in &mut options.entries {
+        match solver.known(entry.part()) {
+            Some(value) => (entry.family, entry.key) = (Part::NIMBERS, value),
+            None => unknown = true,
+        }
+    }
+    if unknown {
+        let held = if solver.is_anchored() { options.entries.len() / ANCHORED } else { options.entries.len() };
+        solver.entries_held += held;
+        let solved = options.entries.iter_mut().try_for_each(|entry| value(game, entry.part()).map(|v| entry.key = v));
+        game.solver().entries_held -= held;
+        solved?;
+    }
+    let xor = |option: &[Entry]| option.iter().fold(0, |sum, entry| sum ^ entry.key);
+    let (mut small, mut moves) = (0u64, 0);
+    for option in options.iter() {
+        let value = xor(option);
+        small |= if value < 64 { 1 << value } else { 0 };
+        moves += 1;
+    }
+    game.solver().table_mut(part.family).moves += moves as u64;
+    Ok(if small == u64::MAX { mex(moves, options.iter().map(xor)) } else { small.trailing_ones().into() })
+}

@@ -1,0 +1,209 @@
+//! Static types, and their unification.
+
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Type {
+    Int,
+    Bool,
+    Char,
+    /// Of a statement.
+    Unit,
+    /// Of `return`, `break` and `continue`; it fits anywhere.
+    Never,
+    Range,
+    Grid,
+    Position,
+    Move,
+    Outcome,
+    List(Arc<Type>),
+    Set(Arc<Type>),
+    /// Items made on demand. It turns into a list wherever it would be stored.
+    Lazy(Arc<Type>),
+    Map(Arc<Type>, Arc<Type>),
+    Tuple(Arc<[Type]>),
+    /// With the types of its fields.
+    Ruleset(Arc<[Type]>),
+    Record(&'static Record),
+    /// Not known yet; it does not outlive the checker.
+    Variable(usize),
+}
+
+/// The answer to a query. Its value is a list of its printed form and then its fields.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Record {
+    pub name: &'static str,
+    pub fields: &'static [(&'static str, &'static str)],
+}
+
+impl Type {
+    pub fn list(item: Type) -> Type {
+        Type::List(Arc::new(item))
+    }
+
+    pub fn set(item: Type) -> Type {
+        Type::Set(Arc::new(item))
+    }
+
+    pub fn text() -> Type {
+        Type::list(Type::Char)
+    }
+
+    pub fn cell() -> Type {
+        Type::Tuple([Type::Int, Type::Int].into())
+    }
+
+    /// Whether a value is one machine word.
+    pub fn is_scalar(&self) -> bool {
+        use Type::*;
+        matches!(self, Int | Bool | Char | Unit | Never | Outcome | Ruleset(_))
+    }
+
+    /// What a loop over it yields.
+    pub fn item(&self) -> Option<Type> {
+        match self {
+            Type::List(item) | Type::Set(item) | Type::Lazy(item) => Some((**item).clone()),
+            Type::Map(key, value) => Some(Type::Tuple([(**key).clone(), (**value).clone()].into())),
+            Type::Range => Some(Type::Int),
+            Type::Grid => Some(Type::cell()),
+            _ => None,
+        }
+    }
+
+    fn children(&self) -> Vec<&Type> {
+        match self {
+            Type::List(item) | Type::Set(item) | Type::Lazy(item) => vec![item],
+            Type::Map(key, value) => vec![key, value],
+            Type::Tuple(items) | Type::Ruleset(items) => items.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it, or a type inside it, passes a test.
+    pub fn has(&self, test: &dyn Fn(&Type) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.has(test))
+    }
+
+    /// Whether it is written with at most `budget` words.
+    pub fn fits(&self, budget: &mut usize) -> bool {
+        budget.checked_sub(1).is_some_and(|rest| {
+            *budget = rest;
+            self.children().into_iter().all(|child| child.fits(budget))
+        })
+    }
+
+    /// Whether it can be a key, a set's element, a field or a parameter of a game.
+    pub fn is_key(&self) -> bool {
+        !self.has(&|ty| matches!(ty, Type::Map(..) | Type::Move | Type::Record(_) | Type::Lazy(_)))
+    }
+
+    /// Whether its values have an order that users can rely on.
+    pub fn is_ordered(&self) -> bool {
+        self.is_key() && !self.has(&|ty| matches!(ty, Type::Position | Type::Ruleset(_) | Type::Outcome | Type::Range))
+    }
+
+    fn map(&self, change: &mut dyn FnMut(&Type) -> Type) -> Type {
+        match self {
+            Type::List(item) => Type::list(change(item)),
+            Type::Set(item) => Type::set(change(item)),
+            Type::Lazy(item) => Type::Lazy(Arc::new(change(item))),
+            Type::Map(key, value) => Type::Map(Arc::new(change(key)), Arc::new(change(value))),
+            Type::Tuple(items) => Type::Tuple(items.iter().map(change).collect()),
+            Type::Ruleset(fields) => Type::Ruleset(fields.iter().map(change).collect()),
+            other => other.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let joined = |items: &[Type]| items.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+        match self {
+            Type::List(item) if **item == Type::Char => f.write_str("str"),
+            Type::List(item) | Type::Lazy(item) => write!(f, "[{item}]"),
+            Type::Set(item) => write!(f, "{{{item}}}"),
+            Type::Map(key, value) => write!(f, "{{{key}: {value}}}"),
+            Type::Tuple(items) => write!(f, "({})", joined(items)),
+            Type::Ruleset(fields) => write!(f, "ruleset({})", joined(fields)),
+            Type::Record(record) => f.write_str(record.name),
+            Type::Unit | Type::Never => f.write_str("nothing"),
+            Type::Variable(_) => f.write_str("_"),
+            simple => f.write_str(&format!("{simple:?}").to_lowercase()),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: String,
+    pub ty: Type,
+    /// An `int` that may not be negative.
+    pub natural: bool,
+}
+
+/// What a game's positions are made of.
+#[derive(Debug)]
+pub struct Layout {
+    pub name: String,
+    pub parameters: Vec<Field>,
+    pub fields: Vec<Field>,
+}
+
+impl Layout {
+    pub fn is_scalar(&self) -> bool {
+        self.fields.iter().all(|field| field.ty.is_scalar())
+    }
+
+    pub fn ruleset_type(&self) -> Type {
+        Type::Ruleset(self.fields.iter().map(|field| field.ty.clone()).collect())
+    }
+}
+
+/// What each type variable has turned out to be.
+#[derive(Clone, Debug, Default)]
+pub struct Unifier {
+    bindings: Vec<Option<Type>>,
+}
+
+impl Unifier {
+    pub fn fresh(&mut self) -> Type {
+        self.bindings.push(None);
+        Type::Variable(self.bindings.len() - 1)
+    }
+
+    pub fn resolve(&self, ty: &Type) -> Type {
+        match ty {
+            Type::Variable(id) => self.bindings[*id].as_ref().map_or(ty.clone(), |bound| self.resolve(bound)),
+            _ => ty.map(&mut |child| self.resolve(child)),
+        }
+    }
+
+    /// Resolves, and takes what is still unknown to be `int`.
+    pub fn settle(&self, ty: &Type) -> Type {
+        match self.resolve(ty) {
+            Type::Variable(_) => Type::Int,
+            resolved => resolved.map(&mut |child| self.settle(child)),
+        }
+    }
+
+    pub fn unify(&mut self, a: &Type, b: &Type) -> bool {
+        match (self.resolve(a), self.resolve(b)) {
+            (a, b) if a == b => true,
+            (Type::Variable(id), other) | (other, Type::Variable(id)) => {
+                let sound = !other.has(&|ty| *ty == Type::Variable(id));
+                if sound {
+                    self.bindings[id] = Some(other);
+                }
+                sound
+            }
+            (a, b) => {
+                let (left, right) = (a.children(), b.children());
+                std::mem::discriminant(&a) == std::mem::discriminant(&b)
+                    && !left.is_empty()
+                    && left.len() == right.len()
+                    && left.into_iter().zip(right).all(|(x, y)| self.unify(x, y))
+            }
+        }
+    }
+}
