@@ -3,7 +3,7 @@
 use super::bounds::Bounds;
 use super::builder::{Builder, Slot};
 use super::control::ROOMY;
-use super::{Instruction, Place, Register, Scalar};
+use super::{Container, Instruction, Key, Place, Register, Scalar};
 use crate::math::integer::{Comparison, Operator};
 use crate::runtime::Value;
 use crate::runtime::builtins::{Fold, operators};
@@ -30,11 +30,18 @@ impl<'a> Builder<'a> {
 
     pub fn each(&mut self, binder: &Binder, body: Body<'_, 'a>) {
         let (ty, item) = (&binder.source.ty, binder.source.ty.item().unwrap_or(Type::Int));
-        let source = self.expr(&binder.source);
-        let source = self.stable(source);
         let body: ItemBody = &mut |this, slot| {
             this.bind(&binder.pattern, slot, &item);
             body(this);
+        };
+        self.span = binder.source.span;
+        let source = match self.locate(&binder.source) {
+            // A list inside a constant stays where it is, so the loop holds no object.
+            Ok(place) if matches!(ty, Type::List(_)) && self.is_fixed(&place) => {
+                return self.list_loop(place, &item, body);
+            }
+            Ok(place) => self.load(place, ty).into(),
+            Err(slot) => self.stable(slot),
         };
         if let Some(items) = self.few_items(&source, ty) {
             let outer = self.unrolling;
@@ -55,7 +62,7 @@ impl<'a> Builder<'a> {
             Type::Lazy(_) => self.lazy_loop(source, &item, body),
             Type::Grid => {
                 let numbers = self.operator(&operators::COORDINATES, &[source], Type::list(Type::Int));
-                self.index_loop(numbers, Storage::Ints, 2, &mut |this, at| {
+                self.index_loop(Place::at(numbers), Storage::Ints, 2, &mut |this, at| {
                     let one = this.constant(1);
                     let cell = [at, this.arithmetic(Operator::Add, at, one)];
                     let cell = cell.map(|at| this.item_of(numbers, at, Storage::Ints, &Type::Int).into());
@@ -63,18 +70,28 @@ impl<'a> Builder<'a> {
                 });
             }
             _ => {
-                let storage = Storage::for_items(&item);
-                let list = if let Type::List(_) = ty {
-                    source
-                } else {
-                    self.operator(&operators::TO_LIST, &[source], Type::list(item.clone()))
+                let list = match ty {
+                    Type::List(_) => source,
+                    _ => self.operator(&operators::TO_LIST, &[source], Type::list(item.clone())),
                 };
-                self.index_loop(list, storage, 1, &mut |this, at| {
-                    let value = this.item_of(list, at, storage, &item);
-                    body(this, value.into());
-                });
+                self.list_loop(Place::at(list), &item, body);
             }
         }
+    }
+
+    fn is_fixed(&self, place: &Place) -> bool {
+        let is_steady = |key: &Key| matches!(key.container, Container::List(_)) && !self.variables.contains(&key.index);
+        self.known(&place.root.into()).is_some() && place.path.iter().all(is_steady)
+    }
+
+    fn list_loop(&mut self, list: Place, item: &Type, body: ItemBody<'_, 'a>) {
+        let storage = Storage::for_items(item);
+        self.index_loop(list.clone(), storage, 1, &mut |this, at| {
+            let last = Key { index: at.into(), container: Container::List(storage) };
+            let value =
+                this.load(Place { root: list.root, path: list.path.iter().cloned().chain([last]).collect() }, item);
+            body(this, value.into());
+        });
     }
 
     /// The items of a constant collection that is worth unrolling.
@@ -85,8 +102,8 @@ impl<'a> Builder<'a> {
         (items.len() <= self.unrolling).then_some(items)
     }
 
-    fn index_loop(&mut self, list: Register, storage: Storage, stride: i64, body: &mut dyn FnMut(&mut Self, Scalar)) {
-        let (zero, length) = (self.constant(0), self.list_length(Place::at(list), storage));
+    fn index_loop(&mut self, list: Place, storage: Storage, stride: i64, body: &mut dyn FnMut(&mut Self, Scalar)) {
+        let (zero, length) = (self.constant(0), self.list_length(list, storage));
         self.count_through(zero, length, stride, body);
     }
 

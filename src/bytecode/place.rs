@@ -19,7 +19,7 @@ fn container(ty: &Type) -> Container {
 
 impl Builder<'_> {
     /// Where an expression's value lies, if it is an item of something; nothing is copied on the way.
-    fn locate(&mut self, expr: &Expr) -> Result<Place, Slot> {
+    pub fn locate(&mut self, expr: &Expr) -> Result<Place, Slot> {
         let (mut root, mut steps) = (expr, Vec::new());
         while let Kind::Index(of, index) = &root.kind {
             steps.push((&**index, &of.ty, &root.ty));

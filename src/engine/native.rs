@@ -1,20 +1,26 @@
 //! Decides when a ruleset is solved by machine code that reads and fills its dense table itself.
 
+use std::rc::Rc;
+
 use super::Engine;
 use super::rules::Formula;
 use crate::bytecode::{Rule, State, lower_rule};
 use crate::diagnostic::{Result, Severity};
 use crate::jit::{self, Compiling, Jit, Lookup, Solved};
 use crate::runtime::builtins::queries::Query;
-use crate::solver::Part;
 use crate::solver::dense::{MAX_LANES, Tier};
+use crate::solver::{self, Part};
+
+/// At every so many levels, the search is taken to be on a long line of play.
+const DEEP: usize = 8;
+/// Running a position again for each missing option is quadratic if they are many.
+const MOST_MISSES: u8 = 8;
 
 #[derive(Default)]
 pub struct Solving {
     /// Boxed, since machine code holds its address.
     entry: Box<jit::Entry>,
-    /// The tier for which it was compiled.
-    compiled: Option<(Tier, std::rc::Rc<jit::Search>)>,
+    compiled: Option<Rc<jit::Search>>,
     refused: bool,
 }
 
@@ -38,45 +44,118 @@ impl Engine {
     /// `None` leaves the part to the general search, which also words any fault.
     #[inline]
     pub(super) fn solve_natively(&mut self, part: Part) -> Result<Option<u64>> {
-        let (table, native) = (self.solver.table(part.family), &self.rules[part.family as usize].native);
-        if native.refused || table.dense.index(part.key).is_none() {
+        if self.rules[part.family as usize].native.refused
+            || self.solver.table(part.family).dense.index(part.key).is_none()
+        {
             return Ok(None);
         }
-        let search = match &native.compiled {
-            Some((tier, search)) if *tier == table.dense.tier => search.clone(),
-            _ => return Ok(if self.compile_search(part.family) { self.solve_natively(part)? } else { None }),
+        let Some(search) = self.present_search(part.family) else { return Ok(None) };
+        let coordinates = self.solver.table(part.family).dense.coordinates(part.key);
+        let value = match self.solver.depth() {
+            depth if depth.is_multiple_of(DEEP) && self.solver.is_anchored() => self.follow_line(search, part)?,
+            _ => match jit::solve(self, &search, coordinates, false) {
+                Solved::Value(value) => Some(value),
+                other => self.setback(other).map(|()| None)?,
+            },
         };
-        let coordinates = table.dense.coordinates(part.key);
-        match jit::solve(self, &search, coordinates) {
-            Solved::Value(value) => {
-                // The solver stores it again.
-                self.solver.table_mut(part.family).solved -= 1;
-                Ok(Some(value))
-            }
+        // The solver stores it again.
+        self.solver.table_mut(part.family).solved -= u64::from(value.is_some());
+        Ok(value)
+    }
+
+    /// A fault of the rule itself is dropped: the general search meets it again, and knows the move to blame.
+    fn setback(&self, solved: Solved) -> Result<()> {
+        match solved {
             Solved::Fault(fault)
                 if fault.severity != Severity::Error || fault.names_position || self.solver.is_unwinding() =>
             {
                 Err(fault)
             }
-            _ => Ok(None),
+            _ => Ok(()),
         }
     }
 
-    fn compile_search(&mut self, ruleset: u32) -> bool {
-        let table = self.solver.table(ruleset);
-        let tier = table.dense.tier;
-        if self.machine.heat_wanted.is_none_or(|heat| table.expansions + table.moves / 4 < heat.into()) {
-            return false;
+    /// Solves a long line of play on a stack of keys. A position stops at its first missing option, and runs again
+    /// when that is solved; one that misses often, or is declined, goes to the general search.
+    fn follow_line(&mut self, mut search: Rc<jit::Search>, start: Part) -> Result<Option<u64>> {
+        let (family, limits) = (start.family, self.machine.runtime.limits.clone());
+        let (mut keys, mut misses) = (vec![start.key], vec![0u8]);
+        let mut coordinates = self.solver.table(family).dense.coordinates(start.key);
+        loop {
+            let solved = jit::solve(self, &search, coordinates, true);
+            let (table, top) = (self.solver.table_mut(family), keys.len() - 1);
+            match solved {
+                Solved::Value(value) if top == 0 => return Ok(Some(value)),
+                Solved::Value(_) => {}
+                Solved::Needs(needed)
+                    if misses[top] < MOST_MISSES
+                        && let Some(key) = table.dense.key(needed) =>
+                {
+                    // On a cycle the line repeats, so some position meets the one half as deep (Floyd).
+                    if key == keys[top / 2] {
+                        return Ok(None);
+                    }
+                    misses[top] += 1;
+                    table.meet(key, &limits);
+                    if table.dense.index(key).is_some() && limits.grow(&mut keys, 1).is_ok() {
+                        keys.push(key);
+                        misses.push(0);
+                        coordinates = needed;
+                        continue;
+                    }
+                    if top == 0 {
+                        return Ok(None);
+                    }
+                    self.solve_aside(Part { family, key: keys[top] }, top)?;
+                }
+                other => {
+                    self.setback(other)?;
+                    if top == 0 {
+                        return Ok(None);
+                    }
+                    self.solve_aside(Part { family, key: keys[top] }, top)?;
+                }
+            }
+            keys.pop();
+            misses.pop();
+            coordinates = self.solver.table(family).dense.coordinates(keys[top - 1]);
+            if self.solver.table(family).dense.tier != search.tier {
+                let Some(wider) = self.present_search(family) else { return Ok(None) };
+                search = wider;
+            }
         }
-        let search = self.lookup(ruleset).filter(|_| tier != Tier::Long).and_then(|lookup| {
+    }
+
+    fn solve_aside(&mut self, part: Part, line: usize) -> Result<u64> {
+        self.solver.lengthen_line(line as isize);
+        let value = solver::value(self, part);
+        self.solver.lengthen_line(-(line as isize));
+        value
+    }
+
+    /// The search for the table's present tier, compiled now if the ruleset is hot enough.
+    #[inline]
+    fn present_search(&mut self, ruleset: u32) -> Option<Rc<jit::Search>> {
+        let (table, native) = (self.solver.table(ruleset), &self.rules[ruleset as usize].native);
+        let is_hot = self.machine.heat_wanted.is_some_and(|heat| table.expansions + table.moves / 4 >= heat.into());
+        match &native.compiled {
+            Some(search) if search.tier == table.dense.tier => Some(search.clone()),
+            _ if is_hot && !native.refused => self.compile_search(ruleset),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    fn compile_search(&mut self, ruleset: u32) -> Option<Rc<jit::Search>> {
+        let search = self.lookup(ruleset).filter(|lookup| lookup.tier != Tier::Long).and_then(|lookup| {
             let routine = lower_rule(self, ruleset, Rule::Options);
             jit::compile_search(self, routine, lookup, self.mode.measures)
         });
         let native = &mut self.rules[ruleset as usize].native;
         native.entry.point_at(search.as_deref().filter(|_| !self.mode.measures));
         native.refused = search.is_none();
-        native.compiled = search.map(|search| (tier, search)).or(native.compiled.take());
-        !native.refused
+        native.compiled = search.clone().or(native.compiled.take());
+        search
     }
 
     fn lookup(&mut self, ruleset: u32) -> Option<Lookup> {

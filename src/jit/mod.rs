@@ -39,6 +39,8 @@ const LARGEST_ROUTINE: usize = 4000;
 const DECLINED: i64 = -1;
 /// And this when a helper has left a fault in [`Jit::fault`].
 const FAILED: i64 = -2;
+/// And this when it has left a missing position in [`Shared::needed`].
+const NEEDS: i64 = -3;
 
 pub trait Compiling: World {
     fn jit(&mut self) -> &mut Jit;
@@ -74,6 +76,7 @@ impl Entry {
 
 /// Machine code that finds one position's value and stores it.
 pub struct Search {
+    pub tier: Tier,
     function: usize,
     code: Rc<Code>,
     /// If its objects are all constants, every run can use this one set.
@@ -82,6 +85,7 @@ pub struct Search {
 
 pub enum Solved {
     Value(u64),
+    Needs([u64; MAX_LANES]),
     Declined,
     Fault(Diagnostic),
 }
@@ -91,6 +95,9 @@ pub enum Solved {
 struct Shared {
     /// Machine code calls a search directly only while the stack is above this.
     floor: Cell<usize>,
+    /// Whether a search hands back a missing position instead of solving it.
+    defers: Cell<bool>,
+    needed: Cell<[u64; MAX_LANES]>,
     stamp: Cell<u64>,
     /// For each value, the stamp of the last position that had an option of that value.
     seen: RefCell<Vec<u32>>,
@@ -263,23 +270,25 @@ pub fn compile_search<W: Compiling>(
     if lookup.tier != Tier::Word {
         world.jit().shared.seen.borrow_mut().resize(Tier::Short.bound() as usize + 2, 0);
     }
-    let code = Code::new(routine, None);
+    let (code, tier) = (Code::new(routine, None), lookup.tier);
     let is_reentrant = search::is_reentrant(&code.routine);
     let function = compile(world, &code, translate::Job::Search { lookup, counts_moves, is_reentrant })?;
     let kept = &mut world.jit().kept.last_mut()?.frame;
     let shared_frame = is_reentrant.then(|| kept.insert(code.frame()).objects.as_mut_ptr());
-    Some(Rc::new(Search { function, code, shared_frame }))
+    Some(Rc::new(Search { tier, function, code, shared_frame }))
 }
 
-/// The coordinates must lie in the table's box.
+/// The coordinates must lie in the table's box. If it `defers`, it stops at the first position that is missing.
 #[inline]
-pub fn solve<W: Compiling>(world: &mut W, search: &Search, coordinates: [u64; MAX_LANES]) -> Solved {
+pub fn solve<W: Compiling>(world: &mut W, search: &Search, coordinates: [u64; MAX_LANES], defers: bool) -> Solved {
     let shared = &world.jit().shared;
     if shared.stamp.get() >= u32::MAX.into() {
         // A search in progress sees that the stamp has changed, and starts its position again.
         shared.stamp.set(0);
         shared.seen.borrow_mut().fill(0);
     }
+    let outer =
+        (shared.defers.replace(defers), shared.floor.replace(if defers { usize::MAX } else { shared.floor.get() }));
     let mut frame = search.shared_frame.is_none().then(|| search.code.frame());
     let objects = frame.as_mut().map(|frame| frame.objects.as_mut_ptr()).or(search.shared_frame).unwrap_or_default();
     let [a, b, c, d] = coordinates;
@@ -290,7 +299,11 @@ pub fn solve<W: Compiling>(world: &mut W, search: &Search, coordinates: [u64; MA
         function(world, objects, a, b, c, d)
     };
     frame.into_iter().for_each(|frame| search.code.recycle(frame));
+    let shared = &world.jit().shared;
+    shared.defers.set(outer.0);
+    shared.floor.set(outer.1);
     match result {
+        NEEDS => Solved::Needs(shared.needed.get()),
         DECLINED => Solved::Declined,
         FAILED => Solved::Fault(world.jit().take_fault()),
         value => Solved::Value(value as u64),

@@ -110,7 +110,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
 
     /// Does something to the count of a slot's value, if it has one.
     fn if_counted(&mut self, slot: Value, then: impl FnOnce(&mut Self, Value)) {
-        let (tag, done) = (self.load(I32, slot, 0), self.builder.create_block());
+        let (tag, done) = (self.load(I32, slot, 0), self.sibling_block());
         self.leave_when(tag, IntCC::UnsignedLessThan, layout::first_counted_tag(), done);
         let shared = self.load(I64, slot, PAYLOAD);
         then(self, shared);

@@ -12,7 +12,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use cranelift_frontend::Variable;
 
 use super::translate::{Path, Translator};
-use super::{Compiling, DECLINED, Entry, Lookup, helpers, layout, signature};
+use super::{Compiling, DECLINED, Entry, Lookup, NEEDS, helpers, layout, signature};
 use crate::bytecode::{Instruction, Register, Routine, Scalar, State};
 use crate::math::integer::Operator;
 use crate::runtime::builtins::queries::Query;
@@ -38,8 +38,10 @@ pub struct Searching {
     is_reentrant: bool,
     own: Vec<Value>,
     restart: Block,
-    cells: Variable,
-    sides: Vec<Variable>,
+    /// The table as it was at the last start.
+    version: Value,
+    cells: Value,
+    sides: Vec<Value>,
     /// The xor of the present option's parts so far.
     option: Variable,
     /// The values seen, or this position's stamp.
@@ -60,16 +62,14 @@ impl<W: Compiling> Translator<'_, '_, W> {
         (cells, (0..lookup.layout.fields.len()).map(side).collect())
     }
 
-    /// After anything that may have solved positions: the table may have moved, or widened past this code.
+    /// After anything that may have solved positions. If the table has moved or widened, the position starts again.
     pub fn refresh_table(&mut self) {
-        let Some(Searching { lookup, cells, sides, .. }) = &self.search else { return };
-        let (lookup, cells, sides) = (lookup.clone(), *cells, sides.clone());
-        let table = self.address(lookup.table);
-        let tier = self.load(I8, table, offset_of!(Table, dense.tier) as i32);
-        self.leave_when(tier, IntCC::NotEqual, lookup.tier as i64, self.declined);
-        let view = self.view(&lookup);
-        self.builder.def_var(cells, view.0);
-        sides.into_iter().zip(view.1).for_each(|(side, value)| self.builder.def_var(side, value));
+        let Some(Searching { lookup, restart, version, .. }) = &self.search else { return };
+        let (table, restart, version) = (lookup.table, *restart, *version);
+        let table = self.address(table);
+        let now = self.load(I64, table, offset_of!(Table, dense.version) as i32);
+        let moved = self.builder.ins().icmp(IntCC::NotEqual, now, version);
+        self.leave_if(moved, restart);
     }
 
     fn coordinates(&mut self, lookup: &Lookup, state: &State) -> Vec<Value> {
@@ -102,10 +102,8 @@ impl<W: Compiling> Translator<'_, '_, W> {
     fn own_cell(&mut self, coordinates: &[Value], outside: Option<Block>) -> Value {
         let Searching { lookup, cells, sides, .. } = self.searching();
         let (shift, cells, sides) = (lookup.tier.shift(), *cells, sides.clone());
-        let sides: Vec<Value> = sides.into_iter().map(|side| self.builder.use_var(side)).collect();
         let index = self.cell_index(coordinates, &sides, outside);
-        let (cells, offset) =
-            (self.builder.use_var(cells), self.with_constant(Operator::ShiftLeft, index, shift.into()));
+        let offset = self.with_constant(Operator::ShiftLeft, index, shift.into());
         self.builder.ins().iadd(cells, offset)
     }
 
@@ -194,24 +192,27 @@ impl<W: Compiling> Translator<'_, '_, W> {
             let signed = self.builder.ins().bxor(half, sign);
             self.set(Scalar(at), if field.is_unsigned() { coordinate } else { signed });
         }
-        let [cells, option, marks, moves] = [(); 4].map(|()| self.builder.declare_var(I64));
-        let (sides, restart) =
-            (own.iter().map(|_| self.builder.declare_var(I64)).collect(), self.builder.create_block());
-        let counter = counts_moves.then_some(moves);
+        let [option, marks, moves] = [(); 3].map(|()| self.builder.declare_var(I64));
+        let (restart, counter) = (self.builder.create_block(), counts_moves.then_some(moves));
+        self.builder.ins().jump(restart, &[]);
+        self.builder.switch_to_block(restart);
+        let table = self.address(lookup.table);
+        let tier = self.load(I8, table, offset_of!(Table, dense.tier) as i32);
+        self.leave_when(tier, IntCC::NotEqual, lookup.tier as i64, self.declined);
+        let (version, (cells, sides)) =
+            (self.load(I64, table, offset_of!(Table, dense.version) as i32), self.view(lookup));
         self.search = Some(Searching {
             lookup: lookup.clone(),
             is_reentrant,
             own,
             restart,
+            version,
             cells,
             sides,
             option,
             marks,
             moves: counter,
         });
-        self.refresh_table();
-        self.builder.ins().jump(restart, &[]);
-        self.builder.switch_to_block(restart);
         self.poll();
         let zero = self.int(0);
         [option, marks, moves].into_iter().for_each(|variable| self.builder.def_var(variable, zero));
@@ -275,6 +276,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
         };
         let path = if self.is_in_loop() { Path::Rare } else { Path::Common };
         self.either(common, |this| {
+            this.defer(&coordinates);
             let value = this.help(helpers::value, path);
             this.refresh_table();
             // Memory is only safe if the value fits the tier, so that is not left to trust.
@@ -284,6 +286,19 @@ impl<W: Compiling> Translator<'_, '_, W> {
         if ends {
             self.end_option();
         }
+    }
+
+    /// If the caller keeps a stack of its own, hands it the position that is missing.
+    fn defer(&mut self, coordinates: &[Value]) {
+        let shared = &self.world.jit().shared;
+        let (defers, needed) = (shared.defers.as_ptr(), shared.needed.as_ptr());
+        let (defers, needed, solves) = (self.address(defers), self.address(needed), self.sibling_block());
+        let defers = self.load(I8, defers, 0);
+        self.leave_when(defers, IntCC::Equal, 0, solves);
+        coordinates.iter().zip(0..).for_each(|(&coordinate, lane)| self.store(I64, coordinate, needed, 8 * lane));
+        let status = self.int(NEEDS);
+        self.builder.ins().return_(&[status]);
+        self.builder.switch_to_block(solves);
     }
 
     pub fn end_option(&mut self) {

@@ -8,12 +8,17 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, Variable};
 
+use rustc_hash::FxHashSet;
+
 use super::helpers::{self, Helper, Site};
 use super::search::Searching;
 use super::{Compiling, DECLINED, FAILED, Lookup, signature};
 use crate::bytecode::{Instruction, Register, Routine, Scalar};
-use crate::math::integer::Comparison;
+use crate::math::integer::{Comparison, Operator};
 use crate::solver::dense::MAX_LANES;
+
+/// The turns that a light loop makes between two polls.
+const TURNS_PER_POLL: i64 = 1 << 14;
 
 pub enum Job {
     /// Go on from an instruction with the VM's frame: `(world, objects, scalars, globals)` to the next instruction.
@@ -61,6 +66,9 @@ pub struct Translator<'a, 'f, W> {
     variables: Vec<Variable>,
     blocks: Vec<Option<Block>>,
     signatures: [SigRef; 2],
+    cold: FxHashSet<Block>,
+    /// Where the present light loop must next stop to poll.
+    pause: Variable,
 }
 
 pub fn translate<W: Compiling>(
@@ -91,6 +99,8 @@ pub fn translate<W: Compiling>(
         [signature(native, 4, 1), signature(CallConv::PreserveAll, 5, 0)].map(|s| builder.import_signature(s));
     let variables = routine.scalars.iter().map(|_| builder.declare_var(I64)).collect();
     let (failed, declined) = (builder.create_block(), builder.create_block());
+    let (pause, soon) = (builder.declare_var(I64), builder.ins().iconst(I64, i64::MIN));
+    builder.def_var(pause, soon);
     let (world_pointer, objects) = (arguments[0], arguments[1]);
     let mut this = Translator {
         world,
@@ -108,6 +118,8 @@ pub fn translate<W: Compiling>(
         variables,
         blocks,
         signatures,
+        cold: FxHashSet::default(),
+        pause,
     };
     match job {
         Job::Routine(_) => (0..routine.scalars.len() as u32).for_each(|scalar| this.reload(Scalar(scalar))),
@@ -146,6 +158,12 @@ impl<W: Compiling> Translator<'_, '_, W> {
         for (at, instruction) in self.routine.code.iter().enumerate() {
             if let Some(block) = self.blocks[at] {
                 if open {
+                    let mut loops =
+                        (at..self.routine.code.len()).filter(|&end| self.routine.code[end].target() == Some(at as u32));
+                    loops
+                        .find_map(|end| self.light_loop(end))
+                        .into_iter()
+                        .for_each(|(counter, high)| self.plan_pause(counter, high));
                     self.builder.ins().jump(block, &[]);
                 }
                 self.builder.switch_to_block(block);
@@ -159,7 +177,66 @@ impl<W: Compiling> Translator<'_, '_, W> {
         }
     }
 
+    /// The counter and the end of a loop that closes at an instruction, if it counts up and each turn is brief.
+    fn light_loop(&self, end: usize) -> Option<(Scalar, Scalar)> {
+        use Instruction::*;
+        let Branch { comparison: Comparison::Less, a: counter, b: high, target } = self.routine.code[end] else {
+            return None;
+        };
+        let (last, body) = self.routine.code.get(target as usize..end)?.split_last()?;
+        let counts = matches!(*last, Arithmetic { operator: Operator::Add, to, b, exact: true, .. }
+            if to == counter && self.routine.scalars[b.0 as usize].is_some_and(|stride| stride > 0));
+        let is_brief = |(at, instruction): (u32, &Instruction)| {
+            let brief = matches!(
+                instruction,
+                Copy { .. }
+                    | Arithmetic { .. }
+                    | Unary { .. }
+                    | Compare { .. }
+                    | Jump { .. }
+                    | Branch { .. }
+                    | Move { .. }
+                    | Drop(_)
+                    | Length { .. }
+                    | Load { .. }
+                    | Store { .. }
+                    | Ask { .. }
+                    | Emit { .. }
+                    | EndOption
+            );
+            let steers = instruction.result().is_some_and(|result| result == counter.into() || result == high.into());
+            brief && !steers && instruction.target().is_none_or(|target| target > at)
+        };
+        (counts && (target..).zip(body).all(is_brief)).then_some((counter, high))
+    }
+
+    fn plan_pause(&mut self, counter: Scalar, high: Scalar) {
+        let (counter, high) = (self.get(counter), self.get(high));
+        let safe = self.with_constant(Operator::Min, counter, i64::MAX - TURNS_PER_POLL);
+        let later = self.with_constant(Operator::Add, safe, TURNS_PER_POLL);
+        let pause = self.builder.ins().smin(later, high);
+        self.builder.def_var(self.pause, pause);
+    }
+
+    /// One comparison a turn serves both to end the loop and to poll now and then.
+    fn close_light_loop(&mut self, counter: Scalar, high: Scalar, top: Block) {
+        let (now, pause) = (self.get(counter), self.builder.use_var(self.pause));
+        let goes_on = self.builder.ins().icmp(IntCC::SignedLessThan, now, pause);
+        self.leave_if(goes_on, top);
+        let (paused, unfinished) = (self.builder.create_block(), self.compare(Comparison::Less, counter, high));
+        let done = self.sibling_block();
+        self.builder.ins().brif(unfinished, paused, &[], done, &[]);
+        self.enter_cold(paused);
+        self.poll();
+        self.plan_pause(counter, high);
+        self.builder.ins().jump(top, &[]);
+        self.builder.switch_to_block(done);
+    }
+
     fn instruction(&mut self, instruction: &Instruction) {
+        if let Some(((counter, high), top)) = self.light_loop(self.at).zip(instruction.target()) {
+            return self.close_light_loop(counter, high, self.block(top as usize));
+        }
         if instruction.target().is_some_and(|target| target as usize <= self.at) {
             self.poll();
         }
@@ -206,8 +283,13 @@ impl<W: Compiling> Translator<'_, '_, W> {
     }
 
     pub fn load(&mut self, ty: Type, base: Value, offset: i32) -> Value {
-        let value = self.builder.ins().load(ty, MemFlagsData::new().with_notrap(), base, offset);
-        if ty == I64 { value } else { self.builder.ins().uextend(I64, value) }
+        let (build, flags) = (self.builder.ins(), MemFlagsData::new().with_notrap());
+        match ty.bytes() {
+            1 => build.uload8(I64, flags, base, offset),
+            2 => build.uload16(I64, flags, base, offset),
+            4 => build.uload32(flags, base, offset),
+            _ => build.load(I64, flags, base, offset),
+        }
     }
 
     pub fn store(&mut self, ty: Type, value: Value, base: Value, offset: i32) {
@@ -247,8 +329,18 @@ impl<W: Compiling> Translator<'_, '_, W> {
         self.builder.ins().icmp(condition, value, constant)
     }
 
+    /// A block that is as rare as the present one.
+    pub fn sibling_block(&mut self) -> Block {
+        let block = self.builder.create_block();
+        if self.builder.current_block().is_some_and(|current| self.cold.contains(&current)) {
+            self.cold.insert(block);
+            self.builder.set_cold_block(block);
+        }
+        block
+    }
+
     pub fn leave_if(&mut self, truth: Value, target: Block) {
-        let next = self.builder.create_block();
+        let next = self.sibling_block();
         self.builder.ins().brif(truth, target, &[], next, &[]);
         self.builder.switch_to_block(next);
     }
@@ -259,13 +351,14 @@ impl<W: Compiling> Translator<'_, '_, W> {
     }
 
     pub fn enter_cold(&mut self, block: Block) {
+        self.cold.insert(block);
         self.builder.set_cold_block(block);
         self.builder.switch_to_block(block);
     }
 
     /// Writes a common case, which may leave for the block that it is given, and what is done then.
     pub fn either(&mut self, common: impl FnOnce(&mut Self, Block), rare: impl FnOnce(&mut Self)) {
-        let (otherwise, done) = (self.builder.create_block(), self.builder.create_block());
+        let (otherwise, done) = (self.builder.create_block(), self.sibling_block());
         common(self, otherwise);
         self.builder.ins().jump(done, &[]);
         self.enter_cold(otherwise);

@@ -39,6 +39,8 @@ pub struct Dense {
     pub tier: Tier,
     pub shift: u32,
     pub mask: u32,
+    /// Changes whenever the cells move or the tier rises.
+    pub version: u64,
     lanes: usize,
     lane_bits: u32,
 }
@@ -52,7 +54,16 @@ impl Dense {
     pub fn new(lanes: usize) -> Dense {
         let lanes = if (1..=MAX_LANES).contains(&lanes) { lanes } else { 1 };
         let sides = std::array::from_fn(|lane| u64::from(lane >= lanes));
-        Dense { cells: Vec::new(), sides, tier: Tier::Word, shift: 0, mask: 0xff, lanes, lane_bits: lane_bits(lanes) }
+        Dense {
+            cells: Vec::new(),
+            sides,
+            tier: Tier::Word,
+            shift: 0,
+            mask: 0xff,
+            version: 0,
+            lanes,
+            lane_bits: lane_bits(lanes),
+        }
     }
 
     #[inline]
@@ -64,6 +75,15 @@ impl Dense {
     #[inline]
     pub fn coordinates(&self, key: u64) -> [u64; MAX_LANES] {
         std::array::from_fn(|lane| if lane < self.lanes { self.coordinate(key, lane) } else { 0 })
+    }
+
+    /// `None` if a coordinate is too large for its lane.
+    #[inline]
+    pub fn key(&self, coordinates: [u64; MAX_LANES]) -> Option<u64> {
+        let pack = |key: u64, &coordinate: &u64| {
+            (coordinate >> self.lane_bits == 0).then(|| key << self.lane_bits | coordinate)
+        };
+        coordinates[..self.lanes].iter().rev().try_fold(0, pack)
     }
 
     #[inline]
@@ -117,6 +137,7 @@ impl Dense {
             }
             self.cells = cells;
         }
+        self.version += 1;
         (self.tier, self.shift, self.mask) = (tier, tier.shift(), u32::MAX >> (32 - (8 << tier.shift())));
         true
     }
@@ -157,6 +178,6 @@ impl Dense {
             }
             cells[(at as usize) << self.shift..][..run].copy_from_slice(&self.cells[row * run..][..run]);
         }
-        (self.cells, self.sides) = (cells, sides);
+        (self.cells, self.sides, self.version) = (cells, sides, self.version + 1);
     }
 }

@@ -85,6 +85,15 @@ impl Solver {
         self.unwound + self.depth
     }
 
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// For a caller that follows a line of play on a stack of its own.
+    pub fn lengthen_line(&mut self, moves: isize) {
+        self.unwound = self.unwound.saturating_add_signed(moves);
+    }
+
     pub fn take_options(&mut self) -> Options {
         self.spare.pop().unwrap_or_default()
     }

@@ -28,8 +28,10 @@ pub fn explain(tokens: &[Token], source: SourceId, reached: usize, unbalanced: O
             scene = previous;
         }
     }
-    let habit = scene.habit();
-    habit.or_else(|| unbalanced.and_then(|fault| scene.brackets(fault))).unwrap_or_else(|| scene.general())
+    let brackets = || unbalanced.and_then(|fault| scene.brackets(fault));
+    // A statement among a game's clauses most likely follows a lost `}`.
+    let likeliest = if scene.in_game { brackets().or_else(|| scene.habit()) } else { scene.habit().or_else(brackets) };
+    likeliest.unwrap_or_else(|| scene.general())
 }
 
 impl<'a> Scene<'a> {
@@ -99,7 +101,7 @@ impl<'a> Scene<'a> {
         if self.in_game && head.kind == TokenKind::Word && !CLAUSE_WORDS.contains(&head.text) && head.text != "if" {
             let help = match nearest(head.text, CLAUSE_WORDS) {
                 Some(word) => format!("did you mean `{word}`?"),
-                None if line.len() == 1 && self.open.is_some() && head.text != "var" => return None,
+
                 None => "a game's `let` cannot change; a clause starts with `state`, `let`, `require` or `move`".into(),
             };
             return about(head, format!("`{}` starts no clause of a game", head.text), &help);
