@@ -41,3 +41,6 @@ mod vm;
 
 pub use interpreter::{Error, Interpreter, Settings};
 pub use runtime::Host;
+
+#[cfg(test)]
+mod agreement;

@@ -53,10 +53,13 @@ impl Engine {
         let coordinates = self.solver.table(part.family).dense.coordinates(part.key);
         let value = match self.solver.depth() {
             depth if depth.is_multiple_of(DEEP) && self.solver.is_anchored() => self.follow_line(search, part)?,
-            _ => match jit::solve(self, &search, coordinates, false) {
-                Solved::Value(value) => Some(value),
-                other => self.setback(other).map(|()| None)?,
-            },
+            _ => {
+                let mut solved = jit::solve(self, &search, coordinates, search.defers_first);
+                if let Solved::Needs(_) = solved {
+                    solved = jit::solve(self, &search, coordinates, false);
+                }
+                if let Solved::Value(value) = solved { Some(value) } else { self.setback(solved).map(|()| None)? }
+            }
         };
         // The solver stores it again.
         self.solver.table_mut(part.family).solved -= u64::from(value.is_some());

@@ -69,7 +69,8 @@ pub struct Entry {
 impl Entry {
     pub fn point_at(&self, search: Option<&Search>) {
         let search = search.filter(|search| search.shared_frame.is_some());
-        self.function.set(search.map_or(0, |search| search.function));
+        self.function
+            .set(search.map_or(0, |search| if search.defers_first { search.deferring } else { search.thorough }));
         self.objects.set(search.and_then(|search| search.shared_frame).map_or(0, |objects| objects as usize));
     }
 }
@@ -77,7 +78,10 @@ impl Entry {
 /// Machine code that finds one position's value and stores it.
 pub struct Search {
     pub tier: Tier,
-    function: usize,
+    /// Whether to try the deferring form first: the thorough one has calls in its loops, and is half as fast.
+    pub defers_first: bool,
+    deferring: usize,
+    thorough: usize,
     code: Rc<Code>,
     /// If its objects are all constants, every run can use this one set.
     shared_frame: Option<*mut Value>,
@@ -95,8 +99,6 @@ pub enum Solved {
 struct Shared {
     /// Machine code calls a search directly only while the stack is above this.
     floor: Cell<usize>,
-    /// Whether a search hands back a missing position instead of solving it.
-    defers: Cell<bool>,
     needed: Cell<[u64; MAX_LANES]>,
     stamp: Cell<u64>,
     /// For each value, the stamp of the last position that had an option of that value.
@@ -272,10 +274,14 @@ pub fn compile_search<W: Compiling>(
     }
     let (code, tier) = (Code::new(routine, None), lookup.tier);
     let is_reentrant = search::is_reentrant(&code.routine);
-    let function = compile(world, &code, translate::Job::Search { lookup, counts_moves, is_reentrant })?;
+    let defers_first = search::has_loop(&code.routine);
+    let mut form =
+        |on_miss| compile(world, &code, translate::Job::Search { lookup: lookup.clone(), counts_moves, on_miss });
+    let deferring = form(search::Miss::Defer)?;
+    let thorough = form(if is_reentrant && !defers_first { search::Miss::Recurse } else { search::Miss::Help })?;
     let kept = &mut world.jit().kept.last_mut()?.frame;
     let shared_frame = is_reentrant.then(|| kept.insert(code.frame()).objects.as_mut_ptr());
-    Some(Rc::new(Search { tier, function, code, shared_frame }))
+    Some(Rc::new(Search { tier, defers_first, deferring, thorough, code, shared_frame }))
 }
 
 /// The coordinates must lie in the table's box. If it `defers`, it stops at the first position that is missing.
@@ -287,23 +293,19 @@ pub fn solve<W: Compiling>(world: &mut W, search: &Search, coordinates: [u64; MA
         shared.stamp.set(0);
         shared.seen.borrow_mut().fill(0);
     }
-    let outer =
-        (shared.defers.replace(defers), shared.floor.replace(if defers { usize::MAX } else { shared.floor.get() }));
+    let function = if defers { search.deferring } else { search.thorough };
     let mut frame = search.shared_frame.is_none().then(|| search.code.frame());
     let objects = frame.as_mut().map(|frame| frame.objects.as_mut_ptr()).or(search.shared_frame).unwrap_or_default();
     let [a, b, c, d] = coordinates;
     // SAFETY: the function was compiled for this world with this signature, and the objects are its routine's.
     let result = unsafe {
         let function =
-            std::mem::transmute::<usize, extern "C" fn(*mut W, *mut Value, u64, u64, u64, u64) -> i64>(search.function);
+            std::mem::transmute::<usize, extern "C" fn(*mut W, *mut Value, u64, u64, u64, u64) -> i64>(function);
         function(world, objects, a, b, c, d)
     };
     frame.into_iter().for_each(|frame| search.code.recycle(frame));
-    let shared = &world.jit().shared;
-    shared.defers.set(outer.0);
-    shared.floor.set(outer.1);
     match result {
-        NEEDS => Solved::Needs(shared.needed.get()),
+        NEEDS => Solved::Needs(world.jit().shared.needed.get()),
         DECLINED => Solved::Declined,
         FAILED => Solved::Fault(world.jit().take_fault()),
         value => Solved::Value(value as u64),

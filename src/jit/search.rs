@@ -33,9 +33,22 @@ pub fn is_reentrant(routine: &Routine) -> bool {
     !routine.code.iter().any(|instruction| matches!(instruction.result(), Some(Register::Object(_))))
 }
 
+pub fn has_loop(routine: &Routine) -> bool {
+    routine.code.iter().zip(0..).any(|(instruction, at)| instruction.target().is_some_and(|target| target <= at))
+}
+
+/// What a search does about an option whose value is missing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Miss {
+    /// Hands it to the caller. With no call in them, its loops keep their registers.
+    Defer,
+    Recurse,
+    Help,
+}
+
 pub struct Searching {
     lookup: Lookup,
-    is_reentrant: bool,
+    on_miss: Miss,
     own: Vec<Value>,
     restart: Block,
     /// The table as it was at the last start.
@@ -183,7 +196,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
         value
     }
 
-    pub fn begin_search(&mut self, lookup: &Lookup, counts_moves: bool, is_reentrant: bool, coordinates: &[Value]) {
+    pub fn begin_search(&mut self, lookup: &Lookup, counts_moves: bool, on_miss: Miss, coordinates: &[Value]) {
         let own = coordinates[..lookup.layout.fields.len()].to_vec();
         for ((&coordinate, field), register) in own.iter().zip(&lookup.layout.fields).zip(&self.routine.parameters) {
             let (Register::Scalar(at) | Register::Object(at) | Register::Global(at)) = *register;
@@ -203,7 +216,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
             (self.load(I64, table, offset_of!(Table, dense.version) as i32), self.view(lookup));
         self.search = Some(Searching {
             lookup: lookup.clone(),
-            is_reentrant,
+            on_miss,
             own,
             restart,
             version,
@@ -238,14 +251,9 @@ impl<W: Compiling> Translator<'_, '_, W> {
         self.builder.ins().iadd(seen, offset)
     }
 
-    fn is_in_loop(&self) -> bool {
-        self.routine.code[self.at..].iter().any(|later| later.target().is_some_and(|target| target as usize <= self.at))
-    }
-
     pub fn emit_value(&mut self, state: &State, ends: bool) {
-        let Searching { lookup, option, is_reentrant, .. } = self.searching();
-        // In a loop, a direct call would cost the loop its registers, and misses are rare there.
-        let (lookup, option, calls_itself) = (lookup.clone(), *option, *is_reentrant && !self.is_in_loop());
+        let Searching { lookup, option, on_miss, .. } = self.searching();
+        let (lookup, option, on_miss) = (lookup.clone(), *option, *on_miss);
         let add = |this: &mut Self, value: Value| {
             let sum = this.builder.use_var(option);
             let sum = this.builder.ins().bxor(sum, value);
@@ -260,7 +268,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 let value = this.with_constant(Operator::Subtract, cell, 1);
                 add(this, value);
             };
-            if !calls_itself {
+            if on_miss != Miss::Recurse {
                 return known(this, general);
             }
             this.either(known, |this| {
@@ -274,31 +282,33 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 add(this, value);
             });
         };
-        let path = if self.is_in_loop() { Path::Rare } else { Path::Common };
-        self.either(common, |this| {
-            this.defer(&coordinates);
-            let value = this.help(helpers::value, path);
-            this.refresh_table();
-            // Memory is only safe if the value fits the tier, so that is not left to trust.
-            this.leave_when(value, IntCC::UnsignedGreaterThanOrEqual, lookup.tier.bound() as i64, this.declined);
-            add(this, value);
-        });
+        if on_miss == Miss::Defer {
+            let (missing, done) = (self.builder.create_block(), self.builder.create_block());
+            common(self, missing);
+            self.builder.ins().jump(done, &[]);
+            self.enter_cold(missing);
+            self.defer(&coordinates);
+            self.builder.switch_to_block(done);
+        } else {
+            self.either(common, |this| {
+                let value = this.help(helpers::value, Path::Common);
+                this.refresh_table();
+                // Memory is only safe if the value fits the tier, so that is not left to trust.
+                this.leave_when(value, IntCC::UnsignedGreaterThanOrEqual, lookup.tier.bound() as i64, this.declined);
+                add(this, value);
+            });
+        }
         if ends {
             self.end_option();
         }
     }
 
-    /// If the caller keeps a stack of its own, hands it the position that is missing.
     fn defer(&mut self, coordinates: &[Value]) {
-        let shared = &self.world.jit().shared;
-        let (defers, needed) = (shared.defers.as_ptr(), shared.needed.as_ptr());
-        let (defers, needed, solves) = (self.address(defers), self.address(needed), self.sibling_block());
-        let defers = self.load(I8, defers, 0);
-        self.leave_when(defers, IntCC::Equal, 0, solves);
+        let needed = self.world.jit().shared.needed.as_ptr();
+        let needed = self.address(needed);
         coordinates.iter().zip(0..).for_each(|(&coordinate, lane)| self.store(I64, coordinate, needed, 8 * lane));
         let status = self.int(NEEDS);
         self.builder.ins().return_(&[status]);
-        self.builder.switch_to_block(solves);
     }
 
     pub fn end_option(&mut self) {

@@ -11,7 +11,7 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use rustc_hash::FxHashSet;
 
 use super::helpers::{self, Helper, Site};
-use super::search::Searching;
+use super::search::{Miss, Searching};
 use super::{Compiling, DECLINED, FAILED, Lookup, signature};
 use crate::bytecode::{Instruction, Register, Routine, Scalar};
 use crate::math::integer::{Comparison, Operator};
@@ -24,7 +24,7 @@ pub enum Job {
     /// Go on from an instruction with the VM's frame: `(world, objects, scalars, globals)` to the next instruction.
     Routine(usize),
     /// Run a rule for its mex: `(world, objects, coordinates...)` to the value.
-    Search { lookup: Lookup, counts_moves: bool, is_reentrant: bool },
+    Search { lookup: Lookup, counts_moves: bool, on_miss: Miss },
 }
 
 impl Job {
@@ -122,9 +122,15 @@ pub fn translate<W: Compiling>(
         pause,
     };
     match job {
-        Job::Routine(_) => (0..routine.scalars.len() as u32).for_each(|scalar| this.reload(Scalar(scalar))),
-        Job::Search { lookup, counts_moves, is_reentrant } => {
-            this.begin_search(lookup, *counts_moves, *is_reentrant, &arguments[2..])
+        Job::Routine(_) => {
+            let is_set = |&at: &u32| {
+                routine.scalars[at as usize].is_none()
+                    && (start > 0 || routine.parameters.contains(&Register::Scalar(at)))
+            };
+            (0..routine.scalars.len() as u32).filter(is_set).for_each(|at| this.reload(Scalar(at)));
+        }
+        Job::Search { lookup, counts_moves, on_miss } => {
+            this.begin_search(lookup, *counts_moves, *on_miss, &arguments[2..])
         }
     }
     this.body(start);

@@ -101,8 +101,9 @@ impl<'a> Scene<'a> {
         if self.in_game && head.kind == TokenKind::Word && !CLAUSE_WORDS.contains(&head.text) && head.text != "if" {
             let help = match nearest(head.text, CLAUSE_WORDS) {
                 Some(word) => format!("did you mean `{word}`?"),
-
-                None => "a game's `let` cannot change; a clause starts with `state`, `let`, `require` or `move`".into(),
+                None => {
+                    "a clause starts with `state`, `let`, `require`, `move`, `reduce`, `formula` or `strategy`".into()
+                }
             };
             return about(head, format!("`{}` starts no clause of a game", head.text), &help);
         }

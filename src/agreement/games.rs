@@ -1,0 +1,102 @@
+//! Random games of each kind of state.
+
+use fastrand::Rng;
+
+use super::{agree, pick, seeds};
+
+/// Replaces each `?` by a small number.
+pub fn numbered(random: &mut Rng, template: &str) -> String {
+    template.chars().map(|c| if c == '?' { random.u8(1..6).to_string() } else { c.to_string() }).collect()
+}
+
+fn game(random: &mut Rng, state: &str, moves: &[&str]) -> String {
+    let clause = |at: usize| {
+        let template = pick(random, moves);
+        format!("move m{at}{}\n", numbered(random, template))
+    };
+    let clauses: String = (0..3).map(clause).collect();
+    format!("game G {{\nstate {state}\n{clauses}}}")
+}
+
+fn questions(game: String, positions: &[&str]) -> Vec<String> {
+    let ask = |p: &&str| [format!("wins({p})"), format!("sg({p})"), format!("winning_moves({p} + Nim(2))")];
+    [game].into_iter().chain(positions.iter().flat_map(ask)).collect()
+}
+
+#[test]
+fn one_heap_games_agree() {
+    let moves = [
+        "(k in 1..=?) if k <= n -> Self(n - k)",
+        "(k in [?, ?, 1?]) if k <= n and n % 7 != ? -> Self(n - k)",
+        "(k in 1..=n / ?) -> Self(n - k)",
+        "(k in 1..=isqrt(n)) -> Self(n - k * k)",
+        "(a in 1..min(n, 1?)) -> Self(a) + Self(n - a - 1)",
+        " if n > 0 -> Self(n / (? + 1))",
+        " if n % ? == 1 -> empty",
+        " if n > ? -> if n % 2 == 0 { Self(n - 2) } else { Self(n / 3) + Self(n / 2) }",
+        " if n > ? and loses(Self(n - 1)) -> Self(n / 2)",
+        " if n > 0 -> (n % 3) * Self(n - 1) + Nim(n % ?)",
+        "(d in divisors(n + 1)) if d <= n -> Self(n - d)",
+    ];
+    let mut compiled = 0;
+    for mut random in seeds(40) {
+        let mut entries = questions(game(&mut random, "n", &moves), &["G(9)", "G(400)"]);
+        entries.push("[sg(G(n)) for n in 0..700]".into());
+        compiled += usize::from(agree(&entries).contains("compiled"));
+    }
+    assert!(compiled > 0 || !cfg!(feature = "jit"));
+}
+
+#[test]
+fn games_of_several_fields_agree() {
+    let moves = [
+        "(k in 1..=x) -> Self(x - k, y, turn)",
+        "(k in 1..=min(x, ?)) -> Self(x - k, y + k - ?, not turn)",
+        "((dx, dy) in [(?, 1), (?, -?)]) if x >= dx and abs(y + dy) < 12 -> Self(x - dx, y + dy, turn)",
+        " if y != 0 -> Self(x, y / 2 + (if y < 0 { 1 } else { 0 }), turn)",
+        " if turn -> Self(x, y, false)",
+        "(a in 0..min(x, ?)) -> Self(a, 0, turn) + Self(x - a - 1, y, false)",
+    ];
+    for mut random in seeds(30) {
+        let mut entries =
+            questions(game(&mut random, "x, y: int, turn: bool", &moves), &["G(14, -5, true)", "G(3, 1e18, true)"]);
+        entries.push("[sg(G(x, y, x > y)) for x in 0..15 for y in -9..9]".into());
+        agree(&entries);
+    }
+}
+
+#[test]
+fn games_of_collections_agree() {
+    let lists = [
+        "(i in 0..len(xs)) if xs[i] >= ? -> Self(replace(xs, i, xs[i] / 2))",
+        "(i in 0..len(xs)) -> Self(xs[..i]) + Self(xs[i + 1..])",
+        "(i in 0..len(xs), c in 0..xs[i]) -> Self(xs[..i] + [min(x, c) for x in xs[i..] if c > 0])",
+        "(i in 1..len(xs)) if xs[i] > 0 -> { var next = xs; next[i] -= 1; next[i - 1] += ? % 2; Self(next) }",
+        "(x in set(xs)) -> sum(Self(piece) for piece in split(xs, x))",
+    ];
+    let sets = [
+        "(v in left) -> Self(left - {v, v + ?})",
+        "(v in left) if v + ? in left -> Self({w for w in left if w < v}) + Self({w for w in left if w > v})",
+        "(v in left) if v % 2 == 1 -> Self((left - {v}) | {v - 1})",
+    ];
+    for mut random in seeds(20) {
+        agree(&questions(game(&mut random, "xs: [int]", &lists), &["G([3, 1, 4, 2])", "G([2, 2, 1, 1, 2])"]));
+        agree(&questions(game(&mut random, "left: {int}", &sets), &["G(set(0..7))", "G(set(60..66))"]));
+    }
+}
+
+#[test]
+fn wide_values_deep_lines_and_faults_agree() {
+    for (rules, question) in [
+        ("move take(k in 1..=n) if k * k != 49 -> Self(n - k)", "(sg(G(600)), sum(sg(G(n)) for n in 0..600))"),
+        (
+            "move up(k in [1, 2 + n % 5]) if n + k < 50_000 -> Self(n + k)",
+            "(sg(G(0)), sum(sg(G(n)) for n in 0..50_000))",
+        ),
+        ("move up if n < 9000 -> Self(n + 1); move back if n == 9000 -> Self(17)", "sg(G(0))"),
+        ("move down if n != 1 -> Self(n - 2 + 0 * n * n)", "sg(G(20_001)); sg(G(20_000))"),
+        ("let cut = 90 / (n - 77); move down if n > 0 and cut < 99 -> Self(n - 1)", "sg(G(76)); sg(G(9000))"),
+    ] {
+        agree(&[format!("game G {{ state n; {rules} }}"), question.into()]);
+    }
+}

@@ -1,0 +1,72 @@
+//! Every fast path must agree with `--plain`. These tests hold them equal on seeded random programs and games.
+//! `SPRAGUE_SEEDS=100000 cargo test --release agreement` runs them for longer.
+
+mod games;
+mod programs;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use fastrand::Rng;
+
+use crate::runtime::builtins;
+use crate::{Host, Interpreter, Settings};
+
+#[derive(Clone, Default)]
+struct Recorder {
+    output: Rc<RefCell<String>>,
+    input: &'static [u8],
+}
+
+impl Host for Recorder {
+    fn write(&mut self, text: &str) -> std::io::Result<()> {
+        self.output.borrow_mut().push_str(text);
+        Ok(())
+    }
+
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        std::io::Read::read(&mut self.input, buffer)
+    }
+}
+
+/// What each entry prints, or the first line of its error.
+fn transcript(entries: &[String], settings: Settings) -> (Vec<String>, Interpreter) {
+    let host = Recorder { input: b"3 14 15\n", ..Recorder::default() };
+    let mut interpreter = Interpreter::new(host.clone(), settings);
+    let run = |entry: &String| {
+        let error = interpreter.run("test", entry).err().map(|error| error.to_string());
+        host.output.take() + error.as_deref().and_then(|report| report.lines().next()).unwrap_or("")
+    };
+    (entries.iter().map(run).collect(), interpreter)
+}
+
+/// The first entry holds definitions, and must succeed. Returns the statistics of the eager run.
+fn agree(entries: &[String]) -> String {
+    let (plain, _) = transcript(entries, Settings { plain: true, ..Settings::default() });
+    assert_eq!(plain[0], "", "{}", entries[0]);
+    let mut statistics = String::new();
+    for eager in [false, true] {
+        let (fast, interpreter) = transcript(entries, Settings { eager, ..Settings::default() });
+        for ((entry, plain), fast) in entries.iter().zip(&plain).zip(&fast) {
+            assert_eq!(plain, fast, "plain (left) and fast (right) differ on\n{}\n{entry}", entries[0]);
+        }
+        statistics = interpreter.engine.statistics();
+    }
+    statistics
+}
+
+fn seeds(quick: u64) -> impl Iterator<Item = Rng> {
+    (0..std::env::var("SPRAGUE_SEEDS").map_or(quick, |count| count.parse().unwrap())).map(Rng::with_seed)
+}
+
+fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
+    choices[random.usize(..choices.len())]
+}
+
+#[test]
+fn every_built_in_prints_its_example() {
+    for builtin in builtins::all() {
+        let (printed, _) = transcript(&[builtin.example.0.into()], Settings::default());
+        assert_eq!(printed[0], format!("{}\n", builtin.example.1), "{}", builtin.example.0);
+    }
+}

@@ -1,0 +1,40 @@
+//! Each module uses only those before it, as `docs/architecture.md` says.
+
+use std::path::Path;
+
+const ORDER: [&str; 17] = [
+    "limits",
+    "math",
+    "solver",
+    "diagnostic",
+    "syntax",
+    "prelude",
+    "types",
+    "runtime",
+    "tree",
+    "check",
+    "shape",
+    "bytecode",
+    "vm",
+    "jit",
+    "engine",
+    "interpreter",
+    "cli",
+];
+
+fn source_under(path: &Path) -> String {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.map(|entry| source_under(&entry.unwrap().path())).collect(),
+        Err(_) => std::fs::read_to_string(path.with_extension("rs")).unwrap_or_default(),
+    }
+}
+
+#[test]
+fn modules_import_downwards_only() {
+    for (at, module) in ORDER.iter().enumerate() {
+        let source = source_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module));
+        for later in &ORDER[at + 1..] {
+            assert!(!source.contains(&format!("crate::{later}")), "{module} uses {later}");
+        }
+    }
+}
