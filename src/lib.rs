@@ -33,6 +33,7 @@ mod limits;
 mod math;
 mod prelude;
 mod runtime;
+mod shape;
 mod solver;
 mod syntax;
 mod tree;

@@ -260,12 +260,6 @@ impl Claim {
     }
 }
 
-impl MoveClause {
-    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
-        self.binders.iter().map(|binder| &binder.source).chain(&self.guard).chain([&self.target])
-    }
-}
-
 impl Game {
     pub fn field_local(&self, index: usize) -> LocalId {
         LocalId(self.layout.parameters.len() + index)

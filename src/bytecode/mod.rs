@@ -15,7 +15,7 @@ mod rules;
 use std::sync::Arc;
 
 pub use instruction::{Container, Instruction, Key, Place, Register, Scalar, State};
-pub use rules::{OUTPUT, Rule, lower_rule};
+pub use rules::{OUTPUT, Rule, lower_closed, lower_rule};
 
 use crate::diagnostic::Span;
 use crate::runtime::{GameId, Runtime, Value};

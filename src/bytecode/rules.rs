@@ -8,6 +8,7 @@ use super::loops::Body;
 use super::{Context, Instruction, Register, Routine, Scalar, State};
 use crate::limits::MOVES;
 use crate::math::integer::{Comparison, Operator};
+use crate::runtime::Value;
 use crate::runtime::builtins::{Fold, operators};
 use crate::runtime::list::Storage;
 use crate::tree::{Binder, Claim, Edit, Expr, Game, Kind, LocalId, MoveClause, Strategy};
@@ -49,7 +50,8 @@ pub struct Scope {
     depth: usize,
 }
 
-pub fn lower_rule(context: &mut dyn Context, ruleset: u32, rule: Rule) -> Routine {
+/// A builder inside a ruleset's game, and the registers of the fields and of a rule's argument.
+fn enter(context: &mut dyn Context, ruleset: u32) -> (Builder<'_>, Arc<Game>, Vec<Register>, Scalar) {
     let instance = context.runtime().store.ruleset(ruleset);
     let (game, values) = (context.program().games[instance.game.0].clone(), instance.parameters.clone());
     let mut builder = Builder::new(context, game.span);
@@ -70,6 +72,25 @@ pub fn lower_rule(context: &mut dyn Context, ruleset: u32, rule: Rule) -> Routin
     let argument = builder.scalar_within(Bounds::NATURAL);
     builder.locals.insert(game.goal_local(), argument.into());
     parameters.push(argument.into());
+    (builder, game, parameters, argument)
+}
+
+/// An expression of a ruleset's clauses that reads no state, given the values of its locals.
+pub fn lower_closed(context: &mut dyn Context, ruleset: u32, expr: &Expr, locals: &[(LocalId, Value)]) -> Routine {
+    let (mut builder, ..) = enter(context, ruleset);
+    expr.has(&mut |inner| {
+        if let Some((id, value)) = locals.iter().find(|local| matches!(inner.kind, Kind::Local(id) if id == local.0)) {
+            let slot = builder.constant_slot(value.clone(), &inner.ty);
+            builder.locals.insert(*id, slot);
+        }
+        false
+    });
+    builder.leave(expr);
+    builder.finish(Vec::new())
+}
+
+pub fn lower_rule(context: &mut dyn Context, ruleset: u32, rule: Rule) -> Routine {
+    let (mut builder, game, parameters, argument) = enter(context, ruleset);
     builder.keeps_buffers = builder.optimises && matches!(rule, Rule::Options | Rule::Reduce);
     if !matches!(rule, Rule::Options | Rule::Reduce) {
         builder.unrolling = 1;

@@ -4,7 +4,9 @@ mod faults;
 mod moves;
 #[cfg(feature = "jit")]
 mod native;
+mod periods;
 mod rules;
+mod shapes;
 mod solve;
 mod statistics;
 mod verify;
@@ -122,7 +124,8 @@ impl World for Engine {
             Query::WinningMoves => self.winning_moves(position)?,
             Query::WinningMove => self.winning_move(position)?,
             Query::Verify => self.verify(position)?,
-            Query::Period | Query::PeriodOfValues => return Err(Diagnostic::error("`period` is not there yet")),
+            Query::Period => self.period(position.int() as u32, arguments.get(1).map(Value::int))?,
+            Query::PeriodOfValues => periods::period_of_values(position.as_ints()),
         })
     }
 

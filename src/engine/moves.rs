@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::Engine;
 use super::rules::Run;
+use super::shapes::Shape;
 use crate::bytecode::Rule;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits::MOVES;
@@ -103,7 +104,8 @@ impl Engine {
 
     /// Visits the moves of a rule that reach the aim.
     fn hits(&mut self, rule: Rule, position: &Value, aim: Aim, visit: Visit) -> Result<()> {
-        self.walk(rule, position, aim.index, aim.part, aim.goal, &mut |engine, found| {
+        let argument = self.window(aim.part).filter(|_| rule == Rule::Sample).unwrap_or(aim.goal);
+        self.walk(rule, position, aim.index, aim.part, argument, &mut |engine, found| {
             let after = &found.made.after;
             let reaches = if aim.goal == 0 { !engine.wins(after)? } else { engine.sg(after)? == aim.goal };
             if reaches { visit(engine, found) } else { Ok(ControlFlow::Continue(())) }
@@ -112,7 +114,18 @@ impl Engine {
 
     /// The way to find a part's winning moves without trying them all, if it has one.
     fn quick_rule(&self, part: Part) -> Option<Rule> {
-        self.rules[part.family as usize].has_strategy.then_some(Rule::Strategy)
+        let is_long = self.window(part).is_some_and(|window| part.key / 8 > window);
+        if self.rules[part.family as usize].has_strategy {
+            Some(Rule::Strategy)
+        } else {
+            is_long.then_some(Rule::Sample)
+        }
+    }
+
+    /// With a proved period, so many neighbouring choices show every value that a long run of choices has.
+    fn window(&self, part: Part) -> Option<u64> {
+        let Shape::Heaps(heaps) = &self.rules[part.family as usize].shape else { return None };
+        heaps.period.filter(|_| !self.mode.plain).map(|period| heaps.code.values_to_prove(&period) as u64 + 2)
     }
 
     pub(super) fn winning_move(&mut self, position: &Value) -> Result<Value> {

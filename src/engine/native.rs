@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::Engine;
-use super::rules::Formula;
+use super::rules::{Formula, Rules};
+use super::shapes::Shape;
 use crate::bytecode::{Rule, State, lower_rule};
 use crate::diagnostic::{Result, Severity};
 use crate::jit::{self, Compiling, Jit, Lookup, Solved};
@@ -150,12 +151,14 @@ impl Engine {
 
     #[cold]
     fn compile_search(&mut self, ruleset: u32) -> Option<Rc<jit::Search>> {
+        self.examine(ruleset, 0).ok()?;
         let search = self.lookup(ruleset).filter(|lookup| lookup.tier != Tier::Long).and_then(|lookup| {
             let routine = lower_rule(self, ruleset, Rule::Options);
             jit::compile_search(self, routine, lookup, self.mode.measures)
         });
-        let native = &mut self.rules[ruleset as usize].native;
-        native.entry.point_at(search.as_deref().filter(|_| !self.mode.measures));
+        let Rules { native, shape, .. } = &mut self.rules[ruleset as usize];
+        // A direct call would bypass the clock, or a kernel.
+        native.entry.point_at(search.as_deref().filter(|_| !self.mode.measures && matches!(shape, Shape::None(_))));
         native.refused = search.is_none();
         native.compiled = search.clone().or(native.compiled.take());
         search

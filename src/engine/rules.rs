@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::shapes::Shape;
 use super::{Engine, Mode};
 use crate::bytecode::{OUTPUT, Register, Rule, lower_rule};
 use crate::diagnostic::Result;
@@ -27,6 +28,7 @@ pub struct Rules {
     pub game: Arc<Game>,
     pub lets: Vec<Option<Value>>,
     pub formula: Formula,
+    pub shape: Shape,
     pub reduces: bool,
     pub knows_losing: bool,
     pub has_strategy: bool,
@@ -65,6 +67,7 @@ impl Rules {
         Rules {
             lets: vec![None; game.lets.len()],
             formula,
+            shape: Shape::of(&game),
             reduces: !mode.plain && !game.reductions.is_empty(),
             knows_losing: !mode.plain && !game.losing_formulas.is_empty(),
             has_strategy: !mode.plain && !game.strategies.is_empty(),

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::Engine;
 use super::rules::Formula;
+use super::shapes::Shape;
 use crate::bytecode::Rule;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::runtime::Value;
@@ -76,10 +77,12 @@ impl Engine {
     /// The part's value as a nimber, where that is known without search; else the part.
     #[inline]
     fn shortcut(&mut self, part: Part) -> Result<Part> {
-        if self.rules[part.family as usize].formula != Formula::AtOnce {
-            return Ok(part);
-        }
-        Ok(self.claimed_value(part)?.map_or(part, Part::nimber))
+        let known = match self.rules[part.family as usize].formula {
+            Formula::Never => self.by_shape(part)?,
+            Formula::AtOnce => self.claimed_value(part)?,
+            Formula::Kept => None,
+        };
+        Ok(known.map_or(part, Part::nimber))
     }
 
     fn claimed_value(&mut self, part: Part) -> Result<Option<u64>> {
@@ -105,7 +108,10 @@ impl Engine {
     }
 
     fn is_searched(&self, part: Part) -> bool {
-        self.rules.get(part.family as usize).is_none_or(|rules| !rules.reduces && rules.formula != Formula::AtOnce)
+        self.rules.get(part.family as usize).is_none_or(|rules| {
+            let shaped = !matches!(rules.shape, Shape::None(_)) && !self.mode.plain;
+            !rules.reduces && rules.formula != Formula::AtOnce && !shaped
+        })
     }
 
     fn list_options(&mut self, part: Part, options: &mut Options) -> Result<()> {

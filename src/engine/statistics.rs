@@ -2,6 +2,7 @@
 
 use super::Engine;
 use super::rules::Rules;
+use super::shapes::Shape;
 use crate::limits::describe_bytes;
 use crate::solver::Table;
 
@@ -10,7 +11,10 @@ const MOST_SHOWN: usize = 20;
 impl Engine {
     /// A line for each ruleset that did any work, the busiest first.
     pub fn statistics(&self) -> String {
-        let work = |ruleset: &u32| self.solver.table(*ruleset).solved + self.rules[*ruleset as usize].claimed;
+        let work = |ruleset: &u32| {
+            let rules = &self.rules[*ruleset as usize];
+            positions(rules, self.solver.table(*ruleset)) + rules.claimed
+        };
         let mut busy: Vec<u32> = (0..self.rules.len() as u32).filter(|ruleset| work(ruleset) > 0).collect();
         busy.sort_by_key(|ruleset| std::cmp::Reverse(work(ruleset)));
         let line = |&ruleset: &u32| {
@@ -19,9 +23,9 @@ impl Engine {
             format!(
                 "{}: {} positions, {}{}; {}\n",
                 self.machine.runtime.quote_ruleset(ruleset),
-                table.solved,
+                positions(rules, table),
                 if self.mode.measures { &measured } else { "" },
-                describe_bytes(table.bytes()),
+                describe_bytes(table.bytes() + kernel_bytes(&rules.shape)),
                 method(rules, table)
             )
         };
@@ -30,15 +34,47 @@ impl Engine {
     }
 }
 
+fn positions(rules: &Rules, table: &Table) -> u64 {
+    if let Shape::Heaps(heaps) = &rules.shape {
+        table.solved.max(heaps.len() as u64)
+    } else {
+        table.solved + table.filled
+    }
+}
+
+fn kernel_bytes(shape: &Shape) -> usize {
+    match shape {
+        Shape::Heaps(heaps) => heaps.bytes(),
+        Shape::Rays(rays) => rays.bytes(),
+        _ => 0,
+    }
+}
+
 fn method(rules: &Rules, table: &Table) -> String {
     let mut methods = Vec::new();
     if rules.claimed > 0 {
         methods.push(format!("formula ({} answers)", rules.claimed));
     }
-    if table.solved > 0 && (table.moves > 0 || rules.claimed == 0) {
+    let has_kernel = table.filled > 0 || matches!(&rules.shape, Shape::Heaps(heaps) if heaps.len() > 1);
+    match &rules.shape {
+        Shape::Heaps(heaps) if has_kernel => {
+            methods.push(heaps.method().into());
+            methods.extend(
+                heaps.period.map(|period| format!("proved period {} from heap {}", period.length, period.start)),
+            );
+        }
+        Shape::Rays(_) if has_kernel => methods.push("a bitset per ray".into()),
+        _ => {}
+    }
+    if table.solved > 0 && !has_kernel && (table.moves > 0 || rules.claimed == 0) {
         let store = if table.is_mostly_dense() { "dense" } else { "hashed" };
         methods.push(format!("{store} search, {}", if rules.is_compiled() { "compiled" } else { "interpreted" }));
     }
     methods.extend(rules.reduces.then(|| "with reductions".into()));
-    methods.join(", ")
+    let miss = if let Shape::None(Some(reason)) = rules.shape {
+        format!(" (no kernel fits: {reason})")
+    } else {
+        String::new()
+    };
+    methods.join(", ") + &miss
 }

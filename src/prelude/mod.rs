@@ -8,6 +8,28 @@ macro_rules! games {
 
 const GAMES: &[(&str, &str)] = games! {
     "Nim" => "nim",
+    "Bash" => "bash",
+    "Lasker" => "lasker",
+    "Kayles" => "kayles",
+    "DawsonsChess" => "dawsons-chess",
+    "DawsonsKayles" => "dawsons-kayles",
+    "Subtraction" => "subtraction",
+    "Octal" => "octal",
+    "Grundy" => "grundy",
+    "Wythoff" => "wythoff",
+    "Euclid" => "euclid",
+    "FibonacciNim" => "fibonacci-nim",
+    "Staircase" => "staircase",
+    "Moore" => "moore",
+    "MockTurtles" => "mock-turtles",
+    "Ruler" => "ruler",
+    "TurningCorners" => "turning-corners",
+    "Hackenbush" => "hackenbush",
+    "Token" => "token",
+    "Geography" => "geography",
+    "NodeKayles" => "node-kayles",
+    "Chomp" => "chomp",
+    "Cram" => "cram",
 };
 
 pub fn names() -> impl Iterator<Item = &'static str> {

@@ -41,7 +41,7 @@ pub struct Dense {
     pub mask: u32,
     /// Changes whenever the cells move or the tier rises.
     pub version: u64,
-    lanes: usize,
+    pub lanes: usize,
     lane_bits: u32,
 }
 

@@ -2,6 +2,8 @@
 
 pub mod dense;
 mod hashed;
+pub mod kernels;
+pub mod period;
 mod search;
 mod table;
 

@@ -85,6 +85,15 @@ impl Solver {
         self.unwound + self.depth
     }
 
+    /// Starts afresh, so that nothing asked until `weigh_anchor` unwinds past the caller.
+    pub fn anchor(&mut self) -> usize {
+        std::mem::take(&mut self.depth)
+    }
+
+    pub fn weigh_anchor(&mut self, depth: usize) {
+        self.depth = depth;
+    }
+
     pub fn depth(&self) -> usize {
         self.depth
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::dense::{Dense, Tier};
+use super::dense::{Dense, MAX_LANES, Tier};
 use super::hashed::Hashed;
 use crate::limits::{Limits, Stop};
 
@@ -17,6 +17,8 @@ pub struct Table {
     pub expansions: u64,
     pub solved: u64,
     pub moves: u64,
+    /// How many values came from a kernel.
+    pub filled: u64,
     hashed: Hashed,
     /// Values that fit no cell.
     huge: FxHashMap<u64, u64>,
@@ -25,7 +27,7 @@ pub struct Table {
 impl Table {
     pub fn new(lanes: usize) -> Table {
         let (hashed, huge) = Default::default();
-        Table { dense: Dense::new(lanes), expansions: 0, solved: 0, moves: 0, hashed, huge }
+        Table { dense: Dense::new(lanes), expansions: 0, solved: 0, moves: 0, filled: 0, hashed, huge }
     }
 
     #[inline]
@@ -62,6 +64,28 @@ impl Table {
         if self.dense.index(key).is_none() && self.dense.include(key, most, limits) {
             self.migrate();
         }
+    }
+
+    /// Grows the box around a position, however little has been solved.
+    pub fn make_room(&mut self, coordinates: [u64; MAX_LANES], limits: &Limits) -> Result<usize, Stop> {
+        let key = self.dense.key(coordinates).ok_or(Stop::Memory)?;
+        if self.dense.index(key).is_none() && self.dense.include(key, u64::MAX, limits) {
+            self.migrate();
+        }
+        self.dense.index(key).ok_or(Stop::Memory)
+    }
+
+    /// Stores a kernel's values along the last lane, from a position on.
+    pub fn fill(&mut self, mut coordinates: [u64; MAX_LANES], values: &[u32], limits: &Limits) -> Result<(), Stop> {
+        let Some(&greatest) = values.iter().max() else { return Ok(()) };
+        if u64::from(greatest) >= self.dense.tier.bound() && !self.dense.raise(Tier::of(greatest.into()), limits) {
+            return Err(Stop::Memory);
+        }
+        coordinates[self.dense.lanes - 1] += values.len() as u64 - 1;
+        let first = self.make_room(coordinates, limits)? + 1 - values.len();
+        values.iter().zip(first..).for_each(|(&value, index)| self.dense.set(index, value.into()));
+        self.filled += values.len() as u64;
+        Ok(())
     }
 
     #[cold]

@@ -1,5 +1,7 @@
 //! Sets of cells, as bitboards.
 
+mod small;
+
 use std::cmp::Ordering;
 
 use smallvec::{SmallVec, smallvec};
@@ -74,6 +76,10 @@ impl Grid {
         (self.stride <= 1).then_some(&self.words)
     }
 
+    fn small_rows(&self) -> Option<&[u64]> {
+        self.rows().filter(|rows| rows.len() <= 64)
+    }
+
     pub fn height(&self) -> usize {
         if self.stride <= 1 { self.words.len() } else { self.words.len() / self.stride }
     }
@@ -113,6 +119,10 @@ impl Grid {
 
     /// Applies a set operation, given by its effect on words.
     pub fn combine(&self, other: &Grid, operation: fn(u64, u64) -> u64, limits: &Limits) -> Result<Grid, Stop> {
+        if let (Some(a), Some(b)) = (self.rows(), other.rows()) {
+            let row = |rows: &[u64], at: usize| rows.get(at).copied().unwrap_or(0);
+            return Ok(Grid::from_rows((0..a.len().max(b.len())).map(|at| operation(row(a, at), row(b, at)))));
+        }
         let (height, stride) = (self.height().max(other.height()), self.stride.max(other.stride));
         limits.reserve(height, 8 * stride)?;
         let mut result = Grid::blank(height, 64 * stride);
@@ -132,6 +142,9 @@ impl Grid {
 
     /// The pieces that hang together by their sides, by least cell.
     pub fn regions(&self, limits: &Limits) -> Result<Vec<Grid>, Stop> {
+        if let Some(rows) = self.small_rows() {
+            return Ok(small::regions(rows));
+        }
         let mut regions = Vec::new();
         let mut seen = Grid::blank(self.height(), 64 * self.stride);
         let mut region = Vec::new();
@@ -176,7 +189,10 @@ impl Grid {
     }
 
     pub fn canonical(&self, limits: &Limits) -> Result<Grid, Stop> {
-        Ok(self.symmetries(limits)?.into_iter().min().unwrap_or_default())
+        match self.small_rows() {
+            Some(rows) => Ok(small::canonical(rows)),
+            None => Ok(self.symmetries(limits)?.into_iter().min().unwrap_or_default()),
+        }
     }
 
     /// The distinct turns and flips, in order.

@@ -1,0 +1,85 @@
+//! The `period` query.
+
+use super::Engine;
+use super::rules::Formula;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::runtime::Value;
+use crate::solver::period::{Period, apparent};
+use crate::vm::World;
+
+const USUAL_LIMIT: i64 = 50_000;
+
+fn record(period: Option<Period>, proved: bool, count: usize, noun: &str) -> Value {
+    let last = count.saturating_sub(1);
+    let text = period.map_or(format!("no period found up to {noun} {last}"), |Period { length, start, saltus }| {
+        let saltus = if saltus == 0 { String::new() } else { format!(" with saltus {saltus}") };
+        let standing = if proved { "proved".into() } else { format!("a conjecture; it holds up to {noun} {last}") };
+        format!("period {length}{saltus} from {noun} {start} ({standing})")
+    });
+    let Period { length, start, saltus } = period.unwrap_or(Period { length: 0, start: 0, saltus: 0 });
+    Value::list(vec![
+        Value::text(&text),
+        period.is_some().into(),
+        length.into(),
+        start.into(),
+        Value::Int(saltus),
+        proved.into(),
+    ])
+}
+
+pub fn period_of_values(values: &[i64]) -> Value {
+    record(apparent(values), false, values.len(), "index")
+}
+
+impl Engine {
+    pub(super) fn period(&mut self, ruleset: u32, limit: Option<i64>) -> Result<Value> {
+        let count = match limit.unwrap_or(USUAL_LIMIT) {
+            limit @ 0.. => usize::try_from(limit.min(i32::MAX.into())).unwrap_or(usize::MAX) + 1,
+            limit => {
+                return Err(Diagnostic::error(format!("the limit is {limit}"))
+                    .help("it is the last heap to look at, so at least 0"));
+            }
+        };
+        self.heap_value(ruleset, count.min(2) - 1)?;
+        // A proof rests on the moves alone, never on a formula or a reduction.
+        let mut values: Vec<i64> = Vec::new();
+        while values.len() < count {
+            let goal = count.min(values.len() + values.len() / 4 + 64);
+            self.examine(ruleset, goal)?;
+            let (limits, plain) = (self.machine.runtime.limits.clone(), self.mode.plain);
+            let has_formula = self.rules[ruleset as usize].formula != Formula::Never;
+            let more = goal - values.len();
+            limits.grow(&mut values, more)?;
+            match self
+                .heaps(ruleset)
+                .filter(|heaps| !plain && heaps.code.horizon.is_none_or(|last| goal <= last && !has_formula))
+            {
+                Some(heaps) => {
+                    heaps.extend(goal, &limits)?;
+                    values.extend(
+                        (values.len()..goal).filter_map(|heap| heaps.known(heap as u64)).map(|value| value as i64),
+                    );
+                }
+                None => (values.len()..goal)
+                    .try_for_each(|heap| self.heap_value(ruleset, heap).map(|value| values.push(value)))?,
+            }
+            if let Some(heaps) = self.heaps(ruleset)
+                && let Some(period) = heaps.code.prove(&values)
+            {
+                heaps.prove();
+                return Ok(record(Some(period), true, count, "heap"));
+            }
+        }
+        Ok(record(apparent(&values), false, count, "heap"))
+    }
+
+    /// Heap 0 is spared the `require`s, as some games count from 1.
+    fn heap_value(&mut self, ruleset: u32, heap: usize) -> Result<i64> {
+        let runtime = &mut self.machine.runtime;
+        let part = runtime.store.pack(ruleset, &[heap.into()], &runtime.limits)?;
+        if heap > 0 {
+            self.require(part)?;
+        }
+        Ok(self.value(part)? as i64)
+    }
+}

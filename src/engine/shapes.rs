@@ -1,0 +1,207 @@
+//! Hands a ruleset to a kernel when its moves have the shape for one.
+
+use super::Engine;
+use crate::bytecode::lower_closed;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::math::number_theory;
+use crate::runtime::Value;
+use crate::runtime::builtins::{Call, Native, Site};
+use crate::shape::{self, Oracle};
+use crate::solver::Part;
+use crate::solver::kernels::{Code, Heaps, Rays};
+use crate::tree::{Expr, Game, LocalId, Program};
+use crate::vm;
+
+/// Below this, search costs less than looking at the rules.
+const SMALLEST_HEAP: u64 = 96;
+/// A larger heap is not tabulated, so only a period can answer it.
+const LARGEST_HEAP: u64 = 1 << 31;
+/// A code's digits are listed one by one, so rules that take more than this are left to search.
+const FURTHEST_HORIZON: usize = 1 << 25;
+/// The work, in the kernels' nanoseconds, that is spent unasked on looking for a period.
+const PATIENCE: u64 = 20_000_000_000;
+/// Ray bitsets may take this much, or else at most 16 bytes a position.
+const RAY_BYTES: usize = 64 << 20;
+
+pub enum Shape {
+    Unexamined,
+    /// With what in the rules stood in the way, if they came near a shape.
+    None(Option<&'static str>),
+    Heaps(Box<Heaps>),
+    Rays(Box<Rays>),
+}
+
+impl Shape {
+    pub fn of(game: &Game) -> Shape {
+        let fields = &game.layout.fields;
+        if (1..=2).contains(&fields.len()) && fields.iter().all(|field| field.natural) {
+            Shape::Unexamined
+        } else {
+            Shape::None(None)
+        }
+    }
+}
+
+struct Examination<'a> {
+    engine: &'a mut Engine,
+    ruleset: u32,
+}
+
+impl Oracle for Examination<'_> {
+    fn program(&self) -> &Program {
+        &self.engine.machine.program
+    }
+
+    fn evaluate(&mut self, expr: &Expr, locals: &[(LocalId, Value)]) -> Option<Value> {
+        let code =
+            vm::Code::new(lower_closed(self.engine, self.ruleset, expr, locals), self.engine.machine.heat_wanted);
+        vm::run(self.engine, &code, &mut code.frame()).ok()
+    }
+
+    fn call(&mut self, native: Native, arguments: &[Value], site: &Site) -> Option<Value> {
+        native(&mut Call { runtime: &mut self.engine.machine.runtime, arguments, site, spare: Value::Unset }).ok()
+    }
+
+    fn game_let(&mut self, index: usize) -> Option<Value> {
+        self.engine.compute_let(self.ruleset, index, &[]).ok()
+    }
+
+    fn global(&self, index: usize) -> Option<Value> {
+        Some(self.engine.machine.runtime.globals[index].clone()).filter(|value| !matches!(value, Value::Unset))
+    }
+
+    fn primes(&mut self, up_to: usize) -> Option<Vec<i64>> {
+        number_theory::primes(up_to, &self.engine.machine.runtime.limits).ok()
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.engine.machine.runtime.limits.poll().is_err()
+    }
+}
+
+impl Engine {
+    /// Finds the ruleset's shape, exact at least up to a heap. Meanwhile it has none, in case its rules ask about it.
+    pub(super) fn examine(&mut self, ruleset: u32, heap: usize) -> Result<()> {
+        let horizon = match &self.rules[ruleset as usize].shape {
+            Shape::Unexamined => 2 * heap.max(512),
+            Shape::Heaps(heaps) if heaps.code.horizon.is_some_and(|horizon| horizon < heap) => 2 * heap,
+            _ => return Ok(()),
+        };
+        let old = std::mem::replace(&mut self.rules[ruleset as usize].shape, Shape::None(None));
+        let (game, parameters) =
+            (self.rules[ruleset as usize].game.clone(), self.machine.runtime.store.ruleset(ruleset).parameters.clone());
+        // A query inside the rules must not unwind through the examination, which would drop its fault.
+        let outer = self.solver.anchor();
+        let oracle = &mut Examination { engine: self, ruleset };
+        let found = match game.layout.fields.len() {
+            1 => shape::heap_code(oracle, &game, ruleset, &parameters, horizon.min(FURTHEST_HORIZON)).map(Ok),
+            _ => shape::ray_directions(oracle, &game, ruleset, &parameters).map(Err),
+        };
+        self.solver.weigh_anchor(outer);
+        let stopped = self.machine.runtime.limits.poll();
+        self.rules[ruleset as usize].shape = match (found, old) {
+            (_, old) if stopped.is_err() => old,
+            (Ok(Ok(code)), Shape::Heaps(mut heaps)) => {
+                heaps.recode(code);
+                Shape::Heaps(heaps)
+            }
+            (Ok(Ok(code)), _) => Shape::Heaps(Box::new(Heaps::new(code))),
+            (Ok(Err(directions)), _) => Shape::Rays(Box::new(Rays::new(directions))),
+            (Err(misfit), _) => Shape::None(Some(misfit.reason)),
+        };
+        Ok(stopped?)
+    }
+
+    pub(super) fn heaps(&mut self, ruleset: u32) -> Option<&mut Heaps> {
+        if let Shape::Heaps(heaps) = &mut self.rules[ruleset as usize].shape { Some(heaps) } else { None }
+    }
+
+    /// `None` leaves the part to search.
+    #[inline]
+    pub(super) fn by_shape(&mut self, part: Part) -> Result<Option<u64>> {
+        match &self.rules[part.family as usize].shape {
+            Shape::None(_) => Ok(None),
+            Shape::Heaps(heaps) if let Some(value) = heaps.known(part.key) => Ok(Some(value)),
+            _ if self.mode.plain => Ok(None),
+            _ if self.rules[part.family as usize].game.layout.fields.len() == 1 => self.by_heap_code(part),
+            _ => self.by_rays(part),
+        }
+    }
+
+    fn by_heap_code(&mut self, Part { family, key: heap }: Part) -> Result<Option<u64>> {
+        if heap < SMALLEST_HEAP && !self.mode.eager && self.heaps(family).is_none() {
+            return Ok(None);
+        }
+        let limits = self.machine.runtime.limits.clone();
+        // The horizon widens by steps: most codes are finite, and most periods come early.
+        while self.heaps(family).is_none_or(|heaps| heaps.known(heap).is_none()) {
+            let found = self.heaps(family).map_or(0, |heaps| heaps.len());
+            let count = (heap as usize + 1 + found / 64).min(4 * found + 4096);
+            self.examine(
+                family,
+                if heap < FURTHEST_HORIZON as u64 / 2 { count.max(heap as usize / 2) } else { count },
+            )?;
+            let Some(heaps) = self.heaps(family) else { return Ok(None) };
+            let in_sight = heaps.code.horizon.map_or(count, |horizon| count.min(horizon + 1));
+            if heap >= LARGEST_HEAP && (heaps.work > PATIENCE || found >= FURTHEST_HORIZON) || in_sight <= found {
+                return self.give_up(family, heap, found);
+            }
+            let count = if heap < LARGEST_HEAP { in_sight } else { in_sight.min(found + found / 8 + 256) };
+            heaps.extend(count, &limits)?;
+            self.publish_heaps(family, found, heap)?;
+        }
+        Ok(self.heaps(family).and_then(|heaps| heaps.known(heap)))
+    }
+
+    /// Search may still reach a huge heap if the moves are long strides.
+    fn give_up(&mut self, ruleset: u32, heap: u64, found: usize) -> Result<Option<u64>> {
+        let name = self.machine.runtime.quote_ruleset(ruleset);
+        let Some(Heaps { code, .. }) = self.heaps(ruleset) else { return Ok(None) };
+        let least = code.amounts(Code::ONE).first().map_or(found, |&least| least) as u64;
+        if !code.splits() && heap / least.max(1) < LARGEST_HEAP {
+            self.rules[ruleset as usize].shape = Shape::None(Some("its heaps and moves are too large to tabulate"));
+            return Ok(None);
+        }
+        let mut fault =
+            Diagnostic::limit(format!("{name}({heap}) needs a period, and the limit on looking for one was reached"))
+                .note(format!("none is proved by the first {found} heaps"))
+                .help(format!("look further with `period({name}, limit)`; once proved, a period answers every heap"));
+        fault.names_position = true;
+        Err(fault)
+    }
+
+    /// Copies new values to the dense table, where compiled code reads them, if the questions are about such heaps.
+    fn publish_heaps(&mut self, ruleset: u32, from: usize, asked: u64) -> Result<()> {
+        let (Shape::Heaps(heaps), table) = (&self.rules[ruleset as usize].shape, self.solver.table_mut(ruleset)) else {
+            return Ok(());
+        };
+        if asked < heaps.len() as u64 && asked < 2 * from as u64 + SMALLEST_HEAP {
+            let values: Vec<u32> = (from..heaps.len()).map(|heap| heaps.value(heap) as u32).collect();
+            table.fill([from as u64, 0, 0, 0], &values, &self.machine.runtime.limits)?;
+        }
+        Ok(())
+    }
+
+    fn by_rays(&mut self, part: Part) -> Result<Option<u64>> {
+        let table = self.solver.table(part.family);
+        let [x, y, ..] = table.dense.coordinates(part.key).map(|coordinate| coordinate as usize);
+        if let Some(value) = table.get(part.key) {
+            return Ok(Some(value));
+        }
+        if x.max(y) >> 24 != 0 || (x + y < SMALLEST_HEAP as usize / 4 && !self.mode.eager) {
+            return Ok(None);
+        }
+        self.examine(part.family, 0)?;
+        let Shape::Rays(rays) = &mut self.rules[part.family as usize].shape else { return Ok(None) };
+        let sides = [x + 1 + x / 32, y + 1 + y / 32];
+        let room = std::array::from_fn(|axis| sides[axis].max(rays.sides_done()[axis]));
+        let (table, limits) = (self.solver.table_mut(part.family), &self.machine.runtime.limits);
+        let wanted = sides[0] * sides[1] + table.filled as usize;
+        if rays.bytes_for(room) + room[0] * room[1] > RAY_BYTES.max(16 * wanted) {
+            return Ok(None);
+        }
+        table.make_room([room[0] as u64 - 1, room[1] as u64 - 1, 0, 0], limits)?;
+        rays.extend(sides, limits, |x, y, values| table.fill([x as u64, y as u64, 0, 0], values, limits))?;
+        Ok(table.get(part.key))
+    }
+}

@@ -1,0 +1,41 @@
+//! Recognises the shape of a ruleset's moves, however they are spelt. It never looks at a name.
+//!
+//! The rules are run on unknowns. Each move clause becomes a few cases, each a set of linear constraints on the
+//! fields and binders, with parts that are linear in them. A shape is claimed only if the cases cover exactly its moves.
+
+mod evaluate;
+mod heap;
+mod linear;
+mod moves;
+mod rays;
+
+pub use heap::heap_code;
+pub use rays::ray_directions;
+
+use crate::runtime::Value;
+use crate::runtime::builtins::{Native, Site};
+use crate::tree::{Expr, LocalId, Program};
+
+/// Evaluates what does not depend on the position. `None` is a fault.
+pub trait Oracle {
+    fn program(&self) -> &Program;
+    fn evaluate(&mut self, expr: &Expr, locals: &[(LocalId, Value)]) -> Option<Value>;
+    fn call(&mut self, native: Native, arguments: &[Value], site: &Site) -> Option<Value>;
+    /// A game's `let` that reads no state.
+    fn game_let(&mut self, index: usize) -> Option<Value>;
+    fn global(&self, index: usize) -> Option<Value>;
+    fn primes(&mut self, up_to: usize) -> Option<Vec<i64>>;
+    fn is_stopped(&self) -> bool;
+}
+
+/// What in the rules is not of the shape, in the user's words.
+#[derive(Clone, Copy, Debug)]
+pub struct Misfit {
+    pub reason: &'static str,
+    /// The unknowns whose values would have let the work go on, as bits.
+    wanted: u8,
+}
+
+fn misfit<T>(reason: &'static str) -> Result<T, Misfit> {
+    Err(Misfit { reason, wanted: 0 })
+}

@@ -1,0 +1,12 @@
+//! Algorithms for rules of particular shapes. Each is held to the plain search by `agreement::shapes`.
+
+mod code;
+mod heaps;
+mod rays;
+mod simd;
+mod splitting;
+mod subtraction;
+
+pub use code::Code;
+pub use heaps::Heaps;
+pub use rays::Rays;

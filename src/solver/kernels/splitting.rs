@@ -1,0 +1,199 @@
+//! Games that split a heap, by the sparse-space method (Berlekamp, Conway and Guy, Winning Ways, chapter 4).
+//!
+//! The parity of some bits of a value sorts the heaps into a few rare ones and many common ones. Two common heaps
+//! always xor to one parity, so every option of the other parity involves a rare heap, and those are few enough to
+//! list. Each value of the first parity is searched for among all splits, and is nearly always found at once.
+
+use std::ops::BitXor;
+
+use super::Code;
+use super::simd::vectorised;
+use crate::limits::{Limits, Stop};
+
+pub trait Cell: Copy + Default + Eq + BitXor<Output = Self> + Into<u32> + TryFrom<u32> {}
+impl Cell for u8 {}
+impl Cell for u16 {}
+impl Cell for u32 {}
+
+/// So many splits are marked outright, which spares most values a search.
+const SAMPLE: usize = 192;
+
+pub struct Splitting<T> {
+    pub values: Vec<T>,
+    /// The values again, last first, at the end of this vector: a split is then two forward scans.
+    reversed: Vec<T>,
+    singles: Vec<usize>,
+    /// Each amount, and whether its two heaps may be equal.
+    doubles: Vec<(usize, bool)>,
+    triples: Vec<usize>,
+    /// If there are triples: the distinct values of the splits of each size in two.
+    pair_values: Vec<Vec<T>>,
+    /// For each value, the last heap that had it as an option. Its length is twice a power of two above every value.
+    seen: Vec<u32>,
+    sparse: Option<Sparse<T>>,
+    next_census: usize,
+}
+
+struct Sparse<T> {
+    mask: u32,
+    /// If the parity of what is split takes part: that of the amounts taken.
+    alternation: Option<usize>,
+    rare: Vec<(u32, T)>,
+}
+
+impl<T> Sparse<T> {
+    /// Whether two common heaps that a heap splits into can xor to a value.
+    #[inline]
+    fn needs_search(&self, value: u32, heap: usize) -> bool {
+        (value & self.mask).count_ones() as usize % 2 == self.alternation.map_or(0, |taken| (heap + taken) % 2)
+    }
+}
+
+impl<T: Cell> Splitting<T> {
+    /// The values must fit the cells.
+    pub fn new(code: &Code, known: Vec<u32>) -> Self {
+        let doubles = code
+            .amounts(Code::TWO | Code::UNEQUAL)
+            .into_iter()
+            .map(|taken| (taken, code.allows(taken, Code::TWO)))
+            .collect();
+        let (values, reversed, pair_values, sparse) = Default::default();
+        let (singles, triples) = (code.amounts(Code::ONE), code.amounts(Code::THREE));
+        let mut kernel = Splitting {
+            values,
+            reversed,
+            singles,
+            doubles,
+            triples,
+            pair_values,
+            seen: vec![0; 4],
+            sparse,
+            next_census: 256,
+        };
+        known.into_iter().for_each(|value| kernel.push(T::try_from(value).unwrap_or_default()));
+        kernel
+    }
+
+    fn push(&mut self, value: T) {
+        let heap = self.values.len();
+        if heap == self.reversed.len() {
+            self.reversed.splice(..0, std::iter::repeat_n(T::default(), heap / 2 + 64));
+        }
+        let at = self.reversed.len() - 1 - heap;
+        self.reversed[at] = value;
+        self.values.push(value);
+        self.seen.resize(self.seen.len().max(2 * (value.into() as usize + 1).next_power_of_two()), 0);
+        if let Some(sparse) = self.sparse.as_mut().filter(|sparse| sparse.needs_search(value.into(), heap)) {
+            sparse.rare.push((heap as u32, value));
+        }
+        if !self.triples.is_empty() {
+            let mut pairs: Vec<T> = (1..=heap / 2).map(|a| self.values[a] ^ self.values[heap - a]).collect();
+            let mut met = vec![false; self.seen.len()];
+            pairs.retain(|&pair| !std::mem::replace(&mut met[pair.into() as usize], true));
+            pairs.shrink_to_fit();
+            self.pair_values.push(pairs);
+        }
+    }
+
+    /// Stops early with a value that is too wide for the cells.
+    pub fn extend(&mut self, code: &Code, count: usize, work: &mut u64, limits: &Limits) -> Result<Option<u32>, Stop> {
+        while self.values.len() < count {
+            limits.poll()?;
+            if self.values.len() >= self.next_census {
+                self.take_census();
+            }
+            let value = if self.values.is_empty() { 0 } else { self.next_value(code, work) };
+            match T::try_from(value) {
+                Ok(value) => self.push(value),
+                Err(_) => return Ok(Some(value)),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Chooses the mask that leaves the fewest rare heaps. A Walsh-Hadamard transform counts them for all masks at once.
+    fn take_census(&mut self) {
+        let count = self.values.len();
+        self.next_census = 2 * count;
+        let parity = self
+            .doubles
+            .first()
+            .map(|first| first.0 % 2)
+            .filter(|parity| self.doubles.iter().all(|other| other.0 % 2 == *parity));
+        let best = [None, parity].into_iter().flat_map(|alternation| {
+            let mut balance = vec![0i64; self.seen.len() / 2];
+            for (heap, &value) in self.values.iter().enumerate() {
+                balance[value.into() as usize] +=
+                    if alternation.is_some_and(|taken| (heap + taken) % 2 == 1) { -1 } else { 1 };
+            }
+            for level in 0..balance.len().trailing_zeros() {
+                for low in (0..balance.len()).filter(|low| low >> level & 1 == 0) {
+                    let (a, b) = (balance[low], balance[low | 1 << level]);
+                    (balance[low], balance[low | 1 << level]) = (a + b, a - b);
+                }
+            }
+            balance.into_iter().zip(0..).map(move |(balance, mask)| (balance, mask, alternation))
+        });
+        self.sparse = best.min().and_then(|(_, mask, alternation)| {
+            let mut sparse = Sparse { mask, alternation, rare: Vec::new() };
+            let heaps = (0..).zip(self.values.iter().copied()).skip(1);
+            sparse.rare = heaps.filter(|&(heap, value)| sparse.needs_search(value.into(), heap as usize)).collect();
+            // A vector scan of all splits beats listing this many.
+            (sparse.rare.len() * 48 < count * size_of::<T>()).then_some(sparse)
+        });
+    }
+
+    fn next_value(&mut self, code: &Code, work: &mut u64) -> u32 {
+        let (heap, values, seen) = (self.values.len(), &self.values[..], &mut self.seen[..]);
+        let (stamp, bound) = (heap as u32, seen.len() - 1);
+        let mut mark = |value: T| seen[value.into() as usize & bound] = stamp;
+        if code.allows(heap, Code::NONE) {
+            mark(T::default());
+        }
+        self.singles.iter().take_while(|&&taken| taken < heap).for_each(|taken| mark(values[heap - taken]));
+        for rest in self.triples.iter().filter_map(|&taken| heap.checked_sub(taken)) {
+            for (least, &first) in values.iter().enumerate().take(rest / 3 + 1).skip(1) {
+                self.pair_values[rest - least].iter().for_each(|&pair| mark(first ^ pair));
+                *work += self.pair_values[rest - least].len() as u64;
+            }
+        }
+        // For each amount, the smaller heaps of its splits, and the larger ones in step.
+        let splits = self.doubles.iter().take_while(|(taken, _)| taken + 2 <= heap).map(|&(taken, equal)| {
+            let (rest, pairs) = (heap - taken, (heap - taken - usize::from(!equal)) / 2);
+            (rest, equal, &values[1..=pairs], &self.reversed[self.reversed.len() - rest..][..pairs])
+        });
+        for (rest, equal, small, large) in splits.clone() {
+            small.iter().zip(large).take(SAMPLE).for_each(|(&a, &b)| mark(a ^ b));
+            let rare = self.sparse.as_ref().map_or(&[][..], |sparse| &sparse.rare);
+            let rare = &rare[..rare.partition_point(|rare| (rare.0 as usize) < rest)];
+            let twin = rare
+                .binary_search_by_key(&rest, |rare| 2 * rare.0 as usize)
+                .ok()
+                .filter(|_| !equal)
+                .unwrap_or(rare.len());
+            for some in [&rare[..twin], rare.get(twin + 1..).unwrap_or(&[])] {
+                some.iter().for_each(|&(size, value)| mark(value ^ values[rest - size as usize]));
+            }
+            *work += (SAMPLE + rare.len()) as u64 / 2;
+        }
+        let mut is_option = |value: u32| {
+            let target = T::try_from(value)
+                .ok()
+                .filter(|_| self.sparse.as_ref().is_none_or(|sparse| sparse.needs_search(value, heap)));
+            target.is_some_and(|target| splits.clone().any(|(.., small, large)| has_pair(small, large, target, work)))
+        };
+        (0..).find(|&value| self.seen[value as usize] != stamp && !is_option(value)).unwrap_or(0)
+    }
+}
+
+vectorised! {
+    /// Whether some `small[i] xor large[i]` is the target.
+    fn has_pair<T: Cell>(small: &[T], large: &[T], target: T, work: &mut u64) -> bool {
+        const CHUNK: usize = 256;
+        let matches = |small: &[T], large: &[T]| small.iter().zip(large).fold(false, |found, (&a, &b)| found | (a ^ b == target));
+        let ((smalls, small_rest), (larges, large_rest)) = (small.as_chunks::<CHUNK>(), large.as_chunks::<CHUNK>());
+        let found = smalls.iter().zip(larges).position(|(small, large)| matches(small, large));
+        *work += (3 * size_of::<T>() * (found.unwrap_or(smalls.len()) + 1)) as u64;
+        found.is_some() || matches(small_rest, large_rest)
+    }
+}

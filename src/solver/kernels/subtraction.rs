@@ -1,0 +1,262 @@
+//! Games that never split a heap: a set of amounts, finite or not.
+//!
+//! A few runs of amounts get a sliding mex. Many amounts get bit planes: a block of heaps is sieved for each value in
+//! turn, and the heaps with an option of that value are a convolution of the amounts with the heaps that have it.
+
+use super::Code;
+use super::simd::vectorised;
+use crate::limits::{Limits, Stop};
+
+/// The bits that are gathered at once fill eight AVX2 registers.
+const WORDS: usize = 32;
+/// One word less, so that a window can be shifted by up to seven bits.
+const BLOCK: usize = 64 * (WORDS - 1);
+const MOST_RUNS: usize = 16;
+
+type Window = [u64; WORDS];
+
+pub struct Subtraction {
+    pub values: Vec<u32>,
+    /// The amounts that leave a heap, as `first..=last`.
+    runs: Vec<(usize, usize)>,
+    amounts: Vec<usize>,
+    sliding: Option<Sliding>,
+    planes: Option<Planes>,
+}
+
+impl Subtraction {
+    pub fn new(code: &Code, mut values: Vec<u32>) -> Subtraction {
+        let amounts = code.amounts(Code::ONE);
+        let runs = amounts.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[run.len() - 1])).collect();
+        values.resize(values.len().max(1), 0);
+        Subtraction { values, runs, amounts, sliding: None, planes: None }
+    }
+
+    pub fn method(&self) -> &'static str {
+        if self.runs.len() <= MOST_RUNS { "sliding mex" } else { "bit planes" }
+    }
+
+    pub fn extend(&mut self, code: &Code, count: usize, work: &mut u64, limits: &Limits) -> Result<(), Stop> {
+        while self.values.len() < count {
+            limits.poll()?;
+            let (start, end) = (self.values.len(), count.min(self.values.len() + BLOCK));
+            if self.runs.len() <= MOST_RUNS {
+                let sliding = self.sliding.get_or_insert_with(|| Sliding::new(&self.runs, &self.values));
+                (start..end).for_each(|_| sliding.advance(code, &self.runs, &mut self.values));
+                *work += ((end - start) * (4 + 2 * self.runs.len())) as u64;
+            } else {
+                if self.planes.as_ref().is_none_or(|planes| start >= planes.until) {
+                    self.planes = Some(Planes::new(&self.amounts, &self.values, limits)?);
+                }
+                // A whole block costs little more than a part of one.
+                let end = (start + BLOCK).min(code.horizon.map_or(usize::MAX, |horizon| horizon + 1));
+                *work += self.planes.as_mut().map_or(0, |planes| planes.sieve(code, &mut self.values, end));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How many options of the last heap have each value.
+struct Sliding {
+    counts: Vec<u32>,
+    /// A bit for each count that is not 0.
+    present: Vec<u64>,
+    /// No word below this one has a gap.
+    first_gap: usize,
+}
+
+impl Sliding {
+    fn new(runs: &[(usize, usize)], values: &[u32]) -> Sliding {
+        let most = runs.iter().map(|(first, last)| last - first + 1).sum::<usize>() + 2;
+        let mut sliding = Sliding { counts: vec![0; most], present: vec![0; most / 64 + 1], first_gap: 0 };
+        let heap = values.len() - 1;
+        runs.iter()
+            .flat_map(|&(first, last)| first..=last)
+            .filter(|&taken| taken < heap)
+            .for_each(|taken| sliding.add(values[heap - taken]));
+        sliding
+    }
+
+    #[inline]
+    fn add(&mut self, value: u32) {
+        self.counts[value as usize] += 1;
+        self.present[value as usize / 64] |= 1 << (value % 64);
+    }
+
+    #[inline]
+    fn remove(&mut self, value: u32) {
+        self.counts[value as usize] -= 1;
+        let gone = self.counts[value as usize] == 0;
+        self.present[value as usize / 64] &= !(u64::from(gone) << (value % 64));
+        self.first_gap = self.first_gap.min(if gone { value as usize / 64 } else { usize::MAX });
+    }
+
+    #[inline]
+    fn advance(&mut self, code: &Code, runs: &[(usize, usize)], values: &mut Vec<u32>) {
+        let heap = values.len();
+        for &(first, last) in runs.iter().take_while(|run| run.0 < heap) {
+            self.add(values[heap - first]);
+            if last + 1 < heap {
+                self.remove(values[heap - last - 1]);
+            }
+        }
+        let clears = code.allows(heap, Code::NONE);
+        if clears {
+            self.add(0);
+        }
+        while self.present[self.first_gap] == u64::MAX {
+            self.first_gap += 1;
+        }
+        values.push(64 * self.first_gap as u32 + self.present[self.first_gap].trailing_ones());
+        if clears {
+            self.remove(0);
+        }
+    }
+}
+
+/// Bits with a margin of zeros on both sides, so that a window may overhang.
+#[derive(Clone, Default)]
+struct Bits(Vec<u8>);
+
+const MARGIN: usize = 64 * WORDS;
+
+impl Bits {
+    fn set(&mut self, at: usize) {
+        self.reach(at);
+        self.0[(at + MARGIN) / 8] |= 1 << (at % 8);
+    }
+
+    fn reach(&mut self, at: usize) {
+        let length = (at + 3 * MARGIN) / 8;
+        if self.0.len() < length {
+            self.0.reserve_exact(if self.0.capacity() < length { length + length / 8 - self.0.len() } else { 0 });
+            self.0.resize(length, 0);
+        }
+    }
+}
+
+/// Offsets, ascending, sorted by their remainder by 8: those of one remainder share a shift.
+type Offsets = [Vec<u32>; 8];
+
+struct Planes {
+    /// The heap at which the choice between the two forms is made again.
+    until: usize,
+    amounts: Offsets,
+    amount_bits: Bits,
+    most: usize,
+    /// The heaps of each value, as bits where the amounts are few, and else as offsets. Heap 0 is left out.
+    bits: Vec<Bits>,
+    members: Vec<Offsets>,
+    uses_bits: bool,
+}
+
+impl Planes {
+    fn new(amounts: &[usize], values: &[u32], limits: &Limits) -> Result<Planes, Stop> {
+        let (until, most) = (4 * values.len() + BLOCK, amounts.last().copied().unwrap_or(0));
+        let kinds = values.iter().max().map_or(0, |&most| most as usize + 1);
+        let uses_bits = kinds * amounts.partition_point(|&taken| taken < values.len()) < values.len().min(most);
+        limits.reserve(if uses_bits { kinds } else { 32 }, values.len() / 8)?;
+        let (offsets, amount_bits, bits, members) = Default::default();
+        let mut planes = Planes { until, amounts: offsets, amount_bits, most, bits, members, uses_bits };
+        for &taken in amounts {
+            planes.amounts[taken % 8].push(taken as u32);
+            planes.amount_bits.set(taken);
+        }
+        values.iter().enumerate().skip(1).for_each(|(heap, &value)| planes.record(heap, value as usize));
+        Ok(planes)
+    }
+
+    fn record(&mut self, heap: usize, value: usize) {
+        if self.uses_bits {
+            self.bits.resize(self.bits.len().max(value + 1), Bits::default());
+            self.bits[value].set(heap);
+        } else {
+            self.members.resize(self.members.len().max(value + 1), Offsets::default());
+            self.members[value][heap % 8].push(heap as u32);
+        }
+    }
+
+    /// Finds the values of one block, and returns the work done.
+    fn sieve(&mut self, code: &Code, values: &mut Vec<u32>, end: usize) -> u64 {
+        let (start, mut work) = (values.len(), 0);
+        values.resize(end, 0);
+        let mut open: Window = [0; WORDS];
+        (0..end - start).for_each(|at| open[at / 64] |= 1 << (at % 64));
+        for value in 0.. {
+            let mut blocked: Window = [0; WORDS];
+            if let Some(bits) = self.bits.get_mut(value) {
+                bits.reach(end);
+                work += convolve(&mut blocked, &bits.0, &self.amounts, start, (0, end));
+            } else if let Some(members) = self.members.get(value) {
+                work += convolve(
+                    &mut blocked,
+                    &self.amount_bits.0,
+                    members,
+                    start,
+                    (start.saturating_sub(self.most), start),
+                );
+            }
+            if value == 0 {
+                (start..end)
+                    .filter(|&heap| code.allows(heap, Code::NONE))
+                    .for_each(|heap| blocked[(heap - start) / 64] |= 1 << ((heap - start) % 64));
+            }
+            for word in 0..WORDS {
+                while let free @ 1.. = open[word] & !blocked[word] {
+                    let at = 64 * word + free.trailing_zeros() as usize;
+                    open[word] &= !(1 << (at % 64));
+                    values[start + at] = value as u32;
+                    self.record(start + at, value);
+                    block_followers(&mut blocked, &self.amount_bits.0, at);
+                }
+            }
+            if open == [0; WORDS] {
+                break;
+            }
+        }
+        work + 16 * BLOCK as u64
+    }
+}
+
+#[inline(always)]
+fn word_at(bytes: &[u8], word: usize) -> u64 {
+    u64::from_le_bytes(bytes[8 * word..][..8].try_into().unwrap_or_default())
+}
+
+/// Ors in a window that starts `shift` bits, at most 7, into its first byte.
+#[inline(always)]
+fn merge(blocked: &mut Window, window: &Window, shift: usize) {
+    for word in 0..WORDS - 1 {
+        blocked[word] |= window[word] >> shift | (window[word + 1] << 1) << (63 - shift);
+    }
+}
+
+vectorised! {
+    /// Sets bit `i` wherever bit `start + i - offset` is set for some offset in a range. Returns the work done.
+    fn convolve(blocked: &mut Window, bits: &[u8], offsets: &Offsets, start: usize, range: (usize, usize)) -> u64 {
+        let mut work = 0;
+        for (remainder, offsets) in offsets.iter().enumerate() {
+            let [first, last] = [range.0, range.1].map(|end| offsets.partition_point(|&offset| (offset as usize) < end));
+            if first == last {
+                continue;
+            }
+            let mut gathered: Window = [0; WORDS];
+            for &offset in &offsets[first..last] {
+                let window = &bits[(start + MARGIN - offset as usize) / 8..][..8 * WORDS];
+                gathered.iter_mut().enumerate().for_each(|(word, all)| *all |= word_at(window, word));
+            }
+            merge(blocked, &gathered, (start + MARGIN - remainder) % 8);
+            work += 3 * (last - first) as u64;
+        }
+        work
+    }
+}
+
+vectorised! {
+    /// Sets the bit of each heap of the block that has the one at `at` as an option.
+    fn block_followers(blocked: &mut Window, amount_bits: &[u8], at: usize) -> () {
+        let bytes = &amount_bits[(MARGIN - at) / 8..][..8 * WORDS];
+        merge(blocked, &std::array::from_fn(|word| word_at(bytes, word)), (MARGIN - at) % 8);
+    }
+}

@@ -1,0 +1,62 @@
+//! Finds the period of a sequence of values.
+
+/// `values[n + length] == values[n] + saltus` for every `n >= start`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Period {
+    pub length: usize,
+    pub start: usize,
+    pub saltus: i64,
+}
+
+impl Period {
+    /// The heap in the first period that stands for a later one.
+    pub fn reduce(&self, heap: u64) -> usize {
+        heap.checked_sub(self.start as u64).map_or(heap, |past| self.start as u64 + past % self.length as u64) as usize
+    }
+}
+
+/// For each length in turn, the longest stretch at the end that repeats with it. This is the Z-algorithm, run
+/// backwards on the differences, and takes linear time.
+pub fn repeats<T: Copy + Into<i128>>(values: &[T]) -> impl Iterator<Item = Period> + '_ {
+    let count = values.len().saturating_sub(1);
+    let step = move |back: usize| values[count - back].into() - values[count - back - 1].into();
+    let (mut matches, mut window) = (vec![0u32], (0, 0));
+    (1..=count).filter_map(move |length| {
+        let mut matched =
+            if length < window.1 { (matches[length - window.0] as usize).min(window.1 - length) } else { 0 };
+        while length + matched < count && step(matched) == step(length + matched) {
+            matched += 1;
+        }
+        if length + matched > window.1 {
+            window = (length, length + matched);
+        }
+        matches.push(matched as u32);
+        let saltus = (values[count].into() - values[count - length].into()).try_into().ok()?;
+        Some(Period { length, start: count - length - matched, saltus })
+    })
+}
+
+/// The shortest period that shows three times and covers the last half of the values. It is only a conjecture.
+pub fn apparent<T: Copy + Into<i128>>(values: &[T]) -> Option<Period> {
+    let count = values.len();
+    repeats(values)
+        .take_while(|period| 3 * period.length <= count)
+        .find(|period| count - period.start >= 3 * period.length && 2 * period.start <= count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_length_gets_its_least_start() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let values: Vec<i64> = (0..random.i64(0..30)).map(|n| n / 3 + random.i64(0..9) / 8).collect();
+            for Period { length, start, saltus } in repeats(&values) {
+                let holds = |n: usize| values[n + length] == values[n] + saltus;
+                assert!((start..values.len() - length).all(holds) && (start == 0 || !holds(start - 1)));
+            }
+        }
+    }
+}
