@@ -131,6 +131,37 @@ fn a_saved_session_loads_with_the_same_meaning() {
 }
 
 #[test]
+fn the_prelude_refuses_arguments_outside_its_descriptions() {
+    let wrong = [
+        "Bash(0)(1)",
+        "Subtraction([0])(1)",
+        "Octal(\"\")(1)",
+        "Octal(\"1.3\")(1)",
+        "Octal(\"0.3[]\")(1)",
+        "Octal(\"0.[3]7\")(1)",
+        "Staircase([-1])",
+        "Moore(0)([1])",
+        "Moore(1)([-1])",
+        "Ruler(0)",
+        "Hackenbush([(1, 2)])",
+        "Token([[1]])(0)",
+        "Token([[]])(1)",
+        "Geography([[1], []])(0, {})",
+        "Geography([[]])(0, {0})",
+        "NodeKayles([[]])({1})",
+        "Chomp([1, 2])",
+        "Chomp([])",
+    ];
+    let ran = run(&[], &wrong.join("\n"));
+    assert_eq!(
+        (&ran.output[..], ran.errors.matches("the position is built here").count()),
+        ("", wrong.len()),
+        "{}",
+        ran.errors
+    );
+}
+
+#[test]
 fn help_explains_and_searches() {
     let ran = run(&[], ":help\n:help mex\n:help nimber\n:help games\n:help Nim\n:help wining_move\n");
     for expected in

@@ -32,3 +32,13 @@ fn code_in_the_docs_prints_what_it_says() {
         assert_eq!((ran.status, ran.output), (0, promised_output(&code)), "{}\n{}", path.display(), ran.errors);
     }
 }
+
+/// The contests' own samples are not ours to keep, so each example meets one small input that we made.
+#[test]
+fn contest_examples_answer_a_small_input() {
+    for path in files("examples/contests", "game") {
+        let case = root().join("tests/contests").join(path.file_name().unwrap());
+        let ran = run(&[path.to_str().unwrap()], &read_to_string(case.with_extension("in")).unwrap());
+        assert_eq!(ran.output, read_to_string(case.with_extension("out")).unwrap(), "{}", path.display());
+    }
+}

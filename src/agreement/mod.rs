@@ -3,6 +3,7 @@
 
 mod games;
 mod programs;
+mod shapes;
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -8,6 +8,7 @@ use crate::runtime::Value;
 use crate::runtime::builtins::queries::Query;
 use crate::runtime::builtins::{Action, Builtin, Fold, Site, operators};
 use crate::runtime::list::Storage;
+use crate::runtime::set::SetOperation;
 use crate::tree::{Edit, Expr, GlobalId, Kind};
 use crate::types::Type;
 
@@ -96,8 +97,7 @@ impl Builder<'_> {
             Kind::Join(edit, left, right) => {
                 let (to, left) = (self.object(), self.value(left));
                 self.copy(to, left);
-                let right = self.value(right);
-                self.edit(*edit, to, right, Storage::of(ty));
+                self.join(*edit, to, right, ty);
                 to.into()
             }
             Kind::Builtin(builtin, arguments) => self.call_builtin(builtin, arguments, ty).into(),
@@ -130,6 +130,20 @@ impl Builder<'_> {
                 self.statement(expr);
                 self.constant(0).into()
             }
+        }
+    }
+
+    /// Elements that are taken away as they are generated never become a set.
+    fn join(&mut self, edit: Edit, to: Register, right: &Expr, ty: &Type) {
+        let apply = |this: &mut Self, edit: Edit, operand: &Expr| {
+            let operand = this.value(operand);
+            this.edit(edit, to, operand, Storage::of(ty));
+        };
+        match &right.kind {
+            _ if edit != Edit::Combine(SetOperation::Difference) || !self.optimises => apply(self, edit, right),
+            Kind::Fold(Fold::Set, steps, item) => self.steps(steps, &mut |this| apply(this, Edit::Remove, item)),
+            Kind::Members(items) => items.iter().for_each(|item| apply(self, Edit::Remove, item)),
+            _ => apply(self, edit, right),
         }
     }
 

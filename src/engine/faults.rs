@@ -84,7 +84,12 @@ impl Engine {
         match failure {
             Failure::Unwinding => Diagnostic::error(""),
             Failure::Stopped(stop, part) => self.at_limit(stop.into(), part),
-            Failure::Cycle(parts) => self.cycle(&parts),
+            Failure::Cycle(mut parts) => {
+                // Where the search came upon it does not matter to the reader.
+                let least = (0..parts.len()).min_by_key(|&at| parts[at]).unwrap_or(0);
+                parts.rotate_left(least);
+                self.cycle(&parts)
+            }
         }
     }
 

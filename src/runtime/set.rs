@@ -94,7 +94,7 @@ impl Value {
                     *self = Value::Bits(items.iter().filter_map(bit).sum());
                 }
             }
-            Value::Grid(grid) => *grid = Rc::new(grid.without(cell(item).into_iter())),
+            Value::Grid(grid) => cell(item).into_iter().for_each(|cell| Rc::make_mut(grid).remove(cell)),
             Value::Map(entries) => drop(Rc::make_mut(entries).shift_remove(item)),
             _ => {}
         }
@@ -106,8 +106,7 @@ impl Value {
         match (&mut *self, other, operation) {
             (Value::Bits(a), Value::Bits(b), _) => *a = operation.on_words()(*a, *b),
             (Value::Grid(a), Value::Grid(b), _) => *a = Rc::new(a.combine(b, operation.on_words(), limits)?),
-            (Value::Grid(a), _, Difference) => *a = Rc::new(a.without(other.items().filter_map(|item| cell(&item)))),
-            (Value::Grid(a), _, _) => {
+            (Value::Grid(a), _, Union | Intersection) => {
                 let cells =
                     other.items().filter(|item| operation == Union || cell(item).is_some_and(|c| a.contains(c)));
                 *a = Rc::new(a.combine(&grid_of(cells, limits)?, operation.on_words(), limits)?);

@@ -144,9 +144,8 @@ impl Store {
         let mut printer = Printer::brief(self);
         printer.state(family, values);
         let name = &field.name;
-        Diagnostic::error(format!("{} is not a position: `{name}` may not be negative", printer.finish())).help(
-            format!("guard the move with `if`, so that `{name}` stays at least 0; or declare `state {name}: int`"),
-        )
+        Diagnostic::error(format!("{} is not a position: `{name}` may not be negative", printer.finish()))
+            .help(format!("guard it with `if`, so that `{name}` stays at least 0; or declare `state {name}: int`"))
     }
 
     /// Writes a part's fields, reusing the memory of what was there.

@@ -4,6 +4,7 @@
 //! every way to leave so many heaps, or none; for two heaps, every unequal way will do too.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::linear::{Linear, NEW_NAMES, Region, UNKNOWNS};
 use super::{Misfit, Oracle, misfit, moves};
@@ -43,6 +44,16 @@ pub fn heap_code(
             return misfit("a move leaves more than three heaps");
         }
         let taken = sizes.iter().try_fold(Linear::unknown(0), |rest, size| rest.minus(size))?;
+        // The usual case of a long list of amounts needs no elimination: `n - k`, wherever that is not negative.
+        if let ([size], [form], 0, amount @ 1..) =
+            (&sizes[..], &region.forms[..], taken.unknowns(), taken.constant as usize)
+            && size == form
+            && amount <= horizon
+        {
+            bits.resize(bits.len().max(amount + 1), 0);
+            bits[amount] |= Code::NONE | Code::ONE;
+            return Ok(());
+        }
         let Some(region) = region.renamed(&[&[taken][..], &sizes].concat())? else { return Ok(()) };
         let Some((least, most)) = region.bounds(TAKEN)? else { return Ok(()) };
         let names: Vec<usize> = (TAKEN + 1..).take(sizes.len()).collect();
@@ -101,7 +112,7 @@ impl Digit {
             ..*form
         };
         let binds = |form: &Linear| form.factors.iter().any(|&factor| factor < 0) || form.at(&[1; UNKNOWNS]) < 0;
-        let region = Region { forms: positive.forms.iter().map(renumbered).filter(binds).collect() };
+        let region = Region { forms: Rc::new(positive.forms.iter().map(renumbered).filter(binds).collect()) };
         match names.len() {
             count if region.forms.is_empty() => self.bits |= [Code::NONE, Code::ONE, Code::TWO, Code::THREE][count],
             1 => self.singles.extend(region.bounds(0)?.map(|(least, most)| (least.max(1), most))),
@@ -140,7 +151,7 @@ fn allows(regions: &[Region], sizes: [i64; 3]) -> bool {
 /// With factors of 1, 0 and -1 and thresholds up to c, all the lines cross within 2c, and each cell that they
 /// make has a point within 3c + 3. So a box of that side shows the whole quadrant.
 fn pairs(regions: &[Region]) -> Result<u8, Misfit> {
-    let forms = || regions.iter().flat_map(|region| &region.forms);
+    let forms = || regions.iter().flat_map(|region| region.forms.iter());
     let threshold = forms().map(|form| form.constant.abs() + 1).max().unwrap_or(0);
     if threshold > LARGEST_THRESHOLD || forms().any(|form| form.factors.iter().any(|factor| factor.abs() > 1)) {
         return misfit(UNEVEN);
@@ -170,7 +181,7 @@ fn triples(regions: &[Region]) -> Result<u8, Misfit> {
         [[a, b, c], [a, c, b], [b, a, c], [b, c, a], [c, a, b], [c, b, a]].iter().any(|&s| allows(regions, s))
     };
     let covers = [[1, 1, 1], [1, 1, 2], [1, 2, 2], [1, 2, 3]].into_iter().all(some_order);
-    match regions.iter().flat_map(|region| &region.forms).all(is_order) {
+    match regions.iter().flat_map(|region| region.forms.iter()).all(is_order) {
         _ if regions.is_empty() => Ok(0),
         true if covers => Ok(Code::THREE),
         _ => misfit(UNEVEN),

@@ -1,5 +1,7 @@
 //! Linear forms over a few unknown integers, and systems of inequalities on them.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 
 use super::{Misfit, misfit};
@@ -67,7 +69,8 @@ impl Linear {
 /// The integer points at which every form is at least 0.
 #[derive(Clone, Debug, Default)]
 pub struct Region {
-    pub forms: SmallVec<[Linear; 4]>,
+    /// Shared, since cases are passed about far more often than they are narrowed.
+    pub forms: Rc<Vec<Linear>>,
 }
 
 impl Region {
@@ -88,9 +91,10 @@ impl Region {
         {
             return None;
         }
-        match self.forms.iter_mut().find(|other| other.factors == form.factors) {
-            Some(other) => other.constant = other.constant.min(form.constant),
-            None => self.forms.push(form),
+        match self.forms.iter().position(|other| other.factors == form.factors) {
+            Some(at) if self.forms[at].constant <= form.constant => {}
+            Some(at) => Rc::make_mut(&mut self.forms)[at] = form,
+            None => Rc::make_mut(&mut self.forms).push(form),
         }
         Some(self)
     }

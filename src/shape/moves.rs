@@ -1,6 +1,8 @@
 //! Runs a game's move clauses on unknowns. A range stays an unknown if the rest is linear in it, and is else tried
 //! number by number, as far as a horizon.
 
+use std::rc::Rc;
+
 use super::evaluate::{Cases, Evaluator, Symbol, arithmetic, at_least, nonlinear, then};
 use super::linear::{Linear, NEW_NAMES, Region};
 use super::{Misfit, Oracle, misfit};
@@ -36,7 +38,7 @@ pub fn cases(
     let evaluator = Evaluator { oracle, game, ruleset, locals, depth: 0, fuel };
     let mut walker = Walker { evaluator, sink, horizon, is_cut_short: false };
     for clause in &game.moves {
-        let naturals = Region { forms: (0..fields).map(Linear::unknown).collect() };
+        let naturals = Region { forms: Rc::new((0..fields).map(Linear::unknown).collect()) };
         walker.binders(naturals, clause, &clause.binders, fields)?;
     }
     Ok(walker.is_cut_short)

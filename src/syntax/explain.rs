@@ -98,6 +98,10 @@ impl<'a> Scene<'a> {
             return about(word, format!("`{}` is not a keyword", word.text), "write `else if`");
         }
         let &head = line.first()?;
+        let names = matches!(head.text, "let" | "var" | "fn" | "game" | "state" | "move" | "for");
+        if let Some(word) = line.get(1).filter(|word| names && KEYWORDS.contains(&word.text)) {
+            return about(word, format!("`{}` is a keyword", word.text), "choose another name");
+        }
         if self.in_game && head.kind == TokenKind::Word && !CLAUSE_WORDS.contains(&head.text) && head.text != "if" {
             let help = match nearest(head.text, CLAUSE_WORDS) {
                 Some(word) => format!("did you mean `{word}`?"),
@@ -180,11 +184,6 @@ impl<'a> Scene<'a> {
         let found = self.found();
         let inside = self.open.filter(|open| self.before.iter().any(|token| token.start == open.start));
         let has = |text: &str| self.before.iter().any(|token| token.text == text);
-        let names =
-            last.is_some_and(|last| matches!(last.text, "let" | "var" | "fn" | "game" | "state" | "move" | "for"));
-        if names && KEYWORDS.contains(&found) {
-            return format!("`{found}` is a keyword; choose another name");
-        }
         let form = match self.first() {
             "" if self.in_game => {
                 "a clause starts with `state`, `let`, `require`, `move`, `reduce`, `formula`, `strategy` or `show`"

@@ -109,12 +109,14 @@ impl Grid {
         })
     }
 
-    pub fn without(&self, cells: impl Iterator<Item = Cell>) -> Grid {
-        let mut rest = self.clone();
-        for (row, column) in cells.filter(|&cell| self.contains(cell)) {
-            rest.words[row * self.stride + column / 64] &= !(1 << (column % 64));
+    pub fn remove(&mut self, (row, column): Cell) {
+        if self.contains((row, column)) {
+            let at = row * self.stride + column / 64;
+            self.words[at] &= !(1 << (column % 64));
+            if self.words[at] == 0 && (row + 1 == self.height() || self.stride > 1) {
+                *self = std::mem::take(self).trimmed();
+            }
         }
-        rest.trimmed()
     }
 
     /// Applies a set operation, given by its effect on words.

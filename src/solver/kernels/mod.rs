@@ -10,3 +10,5 @@ mod subtraction;
 pub use code::Code;
 pub use heaps::Heaps;
 pub use rays::Rays;
+#[cfg(test)]
+pub use simd::PORTABLE;

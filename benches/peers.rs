@@ -1,0 +1,114 @@
+//! Times `sprague` beside its peers, in one run. `cargo bench` runs every suite; `cargo bench -- WORD` the suites
+//! or rows that have the word.
+//!
+//! - `games`: each game of `benches/games` against its C++ twin, built with `c++ -O2`.
+//! - `solvers`: against `ogsolve` and `igsolve`, if they are on the path.
+//! - `growth`: time and memory when the work is ten times as much.
+//! - `reach`: what each prelude game must answer within a second.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const SPRAGUE: &str = env!("CARGO_BIN_EXE_sprague");
+const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches");
+
+struct Measure {
+    seconds: f64,
+    /// 0 where the system does not tell.
+    megabytes: f64,
+    output: String,
+}
+
+fn peak_megabytes(process: u32) -> Option<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    Some(status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+}
+
+fn once(program: &str, arguments: &[&str]) -> Option<Measure> {
+    let (start, file) = (Instant::now(), tempfile::NamedTempFile::new().ok()?);
+    let mut child =
+        Command::new(program).args(arguments).stdin(Stdio::null()).stdout(file.reopen().ok()?).spawn().ok()?;
+    let mut megabytes = 0.0;
+    while child.try_wait().ok()?.is_none() {
+        megabytes = peak_megabytes(child.id()).unwrap_or(megabytes);
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    assert!(child.wait().ok()?.success(), "{program} {arguments:?} failed");
+    Some(Measure { seconds: start.elapsed().as_secs_f64(), megabytes, output: std::fs::read_to_string(file).ok()? })
+}
+
+/// The best of three runs, or the only one if it is long. `None` if the program is not there.
+fn measure(program: &str, arguments: &[&str]) -> Option<Measure> {
+    let first = once(program, arguments)?;
+    let more = if first.seconds < 5.0 { 2 } else { 0 };
+    (0..more).filter_map(|_| once(program, arguments)).chain([first]).min_by(|a, b| a.seconds.total_cmp(&b.seconds))
+}
+
+fn ours(arguments: &[&str]) -> Measure {
+    measure(SPRAGUE, arguments).expect("sprague runs")
+}
+
+fn rows(file: &str) -> Vec<Vec<String>> {
+    let table = std::fs::read_to_string(Path::new(HERE).join(file)).expect("the table is there");
+    table.lines().skip(1).map(|line| line.split('\t').map(String::from).collect()).collect()
+}
+
+fn compare(name: &str, ours: &Measure, theirs: &Measure, goal: &str) {
+    let ratio = ours.seconds / theirs.seconds;
+    let verdict = if goal.parse().is_ok_and(|goal: f64| ratio <= goal) { "" } else { " (missed)" };
+    let side = |measure: &Measure| format!("{:.2} s, {:.0} MB", measure.seconds, measure.megabytes);
+    println!("| {name} | {} | {} | {ratio:.2} | {goal}{verdict} |", side(ours), side(theirs));
+}
+
+fn games(wanted: &dyn Fn(&str) -> bool) {
+    let folder = tempfile::tempdir().expect("there is room for the C++ programs");
+    for (size, goal) in rows("games/sizes.tsv").iter().zip(rows("games/goals.tsv")).filter(|(size, _)| wanted(&size[0]))
+    {
+        let (source, twin) = (format!("{HERE}/games/{}", size[0]), folder.path().join(&size[0]).display().to_string());
+        once("c++", &["-O2", "-std=c++17", &format!("{source}.cpp"), "-o", &twin])
+            .expect("a C++ compiler is installed");
+        let (ours, theirs) =
+            (ours(&[&format!("{source}.game"), &size[2]]), measure(&twin, &[&size[2]]).expect("it was built"));
+        assert_eq!(ours.output, theirs.output, "{}", size[0]);
+        compare(&size[0], &ours, &theirs, &goal[2]);
+    }
+}
+
+fn solvers(wanted: &dyn Fn(&str) -> bool) {
+    for row in rows("solvers.tsv").iter().filter(|row| wanted(&row[0])) {
+        let peer: Vec<&str> = row[2].split(' ').collect();
+        match measure(peer[0], &peer[1..]) {
+            Some(theirs) => compare(&row[0], &ours(&["-e", &row[3]]), &theirs, &row[1]),
+            None => println!("| {} | skipped: {} is not installed |", row[0], peer[0]),
+        }
+    }
+}
+
+fn growth(wanted: &dyn Fn(&str) -> bool) {
+    for row in rows("growth.tsv").iter().filter(|row| wanted(&row[0])) {
+        let [small, large] = [1, 2].map(|at| ours(&[&format!("{HERE}/games/{}.game", row[0]), &row[at]]));
+        let (time, memory) = (large.seconds / small.seconds, large.megabytes / small.megabytes);
+        println!(
+            "| {} | {} to {} | {time:.0} times, to {:.2} s | {memory:.1} times, to {:.0} MB |",
+            row[0], row[1], row[2], large.seconds, large.megabytes
+        );
+    }
+}
+
+fn reach(wanted: &dyn Fn(&str) -> bool) {
+    for row in rows("reach.tsv").iter().filter(|row| wanted(&row[0])) {
+        let seconds = ours(&["-e", &row[1]]).seconds;
+        println!("| {} | {seconds:.3} s{} |", row[0], if seconds > 1.0 { " (missed)" } else { "" });
+    }
+}
+
+fn main() {
+    type Suite = fn(&dyn Fn(&str) -> bool);
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let suites: [(&str, Suite); 4] = [("games", games), ("solvers", solvers), ("growth", growth), ("reach", reach)];
+    for (suite, run) in suites {
+        println!("\n{suite}");
+        run(&|row| words.is_empty() || words.iter().any(|word| word == suite || row.contains(word)));
+    }
+}

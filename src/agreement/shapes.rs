@@ -1,0 +1,165 @@
+//! Games that have a kernel's shape, in many spellings, and games that just miss it.
+
+use fastrand::Rng;
+
+use super::games::numbered;
+use super::{agree, pick, seeds, transcript};
+use crate::Settings;
+use crate::solver::kernels::PORTABLE;
+
+const SUBTRACTIONS: [&str; 12] = [
+    "(k in [?, ?, 1?]) if k <= n -> Self(n - k)",
+    "(k in 1..=min(?, n)) -> Self(n - k)",
+    "(k in ?..1?) if k < n -> Self(n - k)",
+    "(m in max(0, n - ?)..n) -> Self(m)",
+    "(m in 0..n) if n - m in {?, 2?} -> Self(m)",
+    "(k in 1..=min(n, 3?)) if k % 4 == ? % 4 -> Self(n - k)",
+    " if n == ? -> empty",
+    " if n > 0 -> Self(max(0, n - ?))",
+    "(k in 1..=isqrt(n)) -> Self(n - k * k)",
+    "(k in primes(n)) if k > ? -> Self(n - k)",
+    "(k in 1..=n) if popcount(k * ?) == 3 -> Self(n - k)",
+    "(k in ?0..=n) -> Self(n - k)",
+];
+
+const SPLITS: [&str; 9] = [
+    "(k in [?], left in 0..=n - k) -> Self(left) + Self(n - k - left)",
+    "(a in 1..n - 2) -> Self(a) + Self(n - a - 2) + empty",
+    "(a in 1..=(n - 1) / 2) -> Self(a) + Self(n - a)",
+    "(a in 1..n) if a != n - a -> Self(n - a) + Self(a)",
+    "(k in [?], a in 1..n - k) if 2 * a > n - k -> Self(a) + Self(n - k - a)",
+    "(k in [?], a in 1..=(n - k) / 2) -> Self(a) + Self(n - k - a)",
+    "(i in 0..n) -> Self(max(0, i - ?)) + Self(max(0, n - i - ?))",
+    "(i in 0..n, j in i + 1..=min(n, i + ?)) -> Self(i) + Self(n - j)",
+    "(k in 1..=?) if k <= n -> Self(n - k)",
+];
+
+const NEAR_MISSES: [&str; 12] = [
+    " if n >= 2 and n != 15? -> Self(n - 2)",
+    " if n > 10? -> Self(n - 1)",
+    " if n > 0 and n % ? == 0 -> Self(n - 1)",
+    "(k in 1..=3) if k + ? <= n -> Self(n - k)",
+    " if n == 17? -> Self(n / 2)",
+    " if n == 16? -> Self(n - 200)",
+    "(a in 2..n - 1) -> Self(a) + Self(n - a)",
+    "(a in 1..=(n - 2) / 2) -> Self(a) + Self(n - a)",
+    "(a in 1..min(n, 5?)) -> Self(a) + Self(n - a)",
+    "(a in 1..n) if a != 2? -> Self(a) + Self(n - a - 1)",
+    "(a in 1..=n / 3) -> Self(a) + Self(n - a)",
+    " if n > 3 -> Self(n - ?) + Nim(1)",
+];
+
+fn game(random: &mut Rng, state: &str, pools: &[&[&str]]) -> String {
+    let clause = |pool: &&[&str]| {
+        let template = pick(random, pool);
+        format!("move m{}\n", numbered(random, template))
+    };
+    PORTABLE.set(!PORTABLE.get());
+    format!("game G {{\nstate {state}\n{}}}", pools.iter().map(clause).collect::<String>())
+}
+
+/// Returns whether a kernel ran.
+fn agree_on_heaps(game: String, top: usize) -> bool {
+    let questions = [
+        format!("sg(G({}))", top / 3),
+        format!("[sg(G(n)) for n in 0..{top}]"),
+        format!("winning_move(G({top}) + Nim(1))"),
+        format!("period(G, {top})"),
+    ];
+    let statistics = agree(&[&[game][..], &questions].concat());
+    ["sliding mex", "bit planes", "sparse-space"].iter().any(|method| statistics.contains(method))
+}
+
+#[test]
+fn subtraction_games_get_a_kernel_and_agree() {
+    for mut random in seeds(24) {
+        let game = game(&mut random, "n", &[&SUBTRACTIONS, &SUBTRACTIONS]);
+        assert!(agree_on_heaps(game.clone(), 2300), "no kernel for {game}");
+    }
+}
+
+#[test]
+fn splitting_games_agree() {
+    let fitted = seeds(30).map(|mut random| agree_on_heaps(game(&mut random, "n", &[&SPLITS, &SPLITS]), 700));
+    assert!(fitted.filter(|&fits| fits).count() >= 20);
+}
+
+#[test]
+fn near_misses_agree() {
+    for mut random in seeds(60) {
+        let fitting: &[&str] = if random.bool() { &SUBTRACTIONS } else { &SPLITS };
+        agree_on_heaps(game(&mut random, "n", &[fitting, &NEAR_MISSES]), 330);
+    }
+}
+
+#[test]
+fn octal_codes_agree() {
+    for mut random in seeds(30) {
+        let digits: String = (0..3).map(|_| random.digit(8)).collect();
+        let code = format!(
+            "{}.{digits}{}",
+            pick(&mut random, &["0", "0", "4"]),
+            pick(&mut random, &["", "", "8", "[3]", "[04]"])
+        );
+        let top = if code.ends_with(['8', ']']) { 130 } else { 600 };
+        agree(&[
+            format!("let G = Octal({code:?})"),
+            format!("[sg(G(n)) for n in 0..{top}]"),
+            format!("period(G, {top})"),
+        ]);
+    }
+}
+
+#[test]
+fn ray_games_agree() {
+    let rays = [
+        "(k in 1..=x) -> Self(x - k, y)",
+        "(to in 0..y) -> Self(x, to)",
+        "(k in 1..=min(x, y)) -> Self(x - k, y - k)",
+        "(k in 1..=x) if k <= y -> Self(x - k, y - k)",
+        "(k in 1..=min(x / 2, y)) -> Self(x - 2 * k, y - k)",
+    ];
+    let misses = [
+        "(k in 2..=x) -> Self(x - k, y)",
+        "(k in 1..x) -> Self(x - k, y)",
+        "(k in 1..=min(y, 2?)) -> Self(x, y - k)",
+        "(k in 1..=x) if y != 1? -> Self(x - k, y)",
+        "(k in 1..=x / 2) -> Self(x - 2 * k, y)",
+        "(k in 1..=x) -> Self(x - k, y + k)",
+        " if x > 0 and y > 1 -> Self(x - 1, y - 2)",
+    ];
+    for (at, mut random) in seeds(30).enumerate() {
+        let game = game(&mut random, "x, y", &[&rays, &rays, if at % 2 == 0 { &rays } else { &misses }]);
+        let questions =
+            ["sg(G(3, 90))", "sg(G(50, 2))", "[sg(G(x, y)) for x in 0..45 for y in 0..45]"].map(String::from);
+        let statistics = agree(&[&[game.clone()][..], &questions].concat());
+        assert!(at % 2 == 1 || statistics.contains("a bitset per ray"), "no kernel for {game}");
+    }
+}
+
+/// At these sizes `--plain` is too slow, so the other side is compiled search, which the tests above hold to it.
+#[test]
+fn wide_values_and_sparse_spaces_agree_with_search() {
+    for (moves, top) in [
+        ("m(a in 1..=(n - 1) / 2) -> Self(a) + Self(n - a)", 30_000),
+        ("m(a in 0..=n - 3) -> Self(a) + Self(n - 3 - a)", 20_000),
+        ("m(a in 1..n) -> Self(a) + Self(n - 1 - a)", 20_000),
+        ("m(k in 1..=n) -> Self(n - k); move s(a in 1..n) -> Self(a) + Self(n - a)", 3000),
+        ("m(k in 1..=isqrt(n)) -> Self(n - k * k)", 150_000),
+        ("m(k in 1..=min(n, 6000)) if k * k % 7 < 2 -> Self(n - k)", 15_000),
+    ] {
+        let entries = |spoiler: &str| {
+            [
+                format!("game G {{ state n; move {moves}; {spoiler} }}"),
+                format!("[sg(G(n)) for n in 0..{}]", if cfg!(feature = "jit") { top } else { top / 8 }),
+            ]
+        };
+        let (searched, kernel) = (entries("move never if n * n < 0 -> empty"), entries(""));
+        assert!(transcript(&searched, Settings::default()).0 == transcript(&kernel, Settings::default()).0, "{moves}");
+    }
+    let bash = [
+        "game G { state n; move m(k in 1..=min(n, 70_000)) -> Self(n - k) }".into(),
+        "(sg(G(70_000)), sg(G(1e18)))".into(),
+    ];
+    assert_eq!(transcript(&bash, Settings::default()).0[1], format!("(70000, {})\n", 10u64.pow(18) % 70_001));
+}
