@@ -3,6 +3,7 @@
 //!
 //! - `games`: each game of `benches/games` against its C++ twin, built with `c++ -O2`.
 //! - `solvers`: against `ogsolve` and `igsolve`, if they are on the path.
+//! - `threads`: two against one. The other suites use one.
 //! - `growth`: time and memory when the work is ten times as much.
 //! - `reach`: what each prelude game must answer within a second.
 
@@ -46,7 +47,11 @@ fn measure(program: &str, arguments: &[&str]) -> Option<Measure> {
 }
 
 fn ours(arguments: &[&str]) -> Measure {
-    measure(SPRAGUE, arguments).expect("sprague runs")
+    on_threads("1", arguments)
+}
+
+fn on_threads(count: &str, arguments: &[&str]) -> Measure {
+    measure(SPRAGUE, &[&["--threads", count], arguments].concat()).expect("sprague runs")
 }
 
 fn rows(file: &str) -> Vec<Vec<String>> {
@@ -85,6 +90,14 @@ fn solvers(wanted: &dyn Fn(&str) -> bool) {
     }
 }
 
+fn threads(wanted: &dyn Fn(&str) -> bool) {
+    for (name, code) in [("Chomp 10x12", "sg(Chomp([12] * 10))"), ("Cram 5x8", "sg(Cram(grid(5, 8)))")] {
+        if wanted(name) {
+            compare(name, &on_threads("2", &["-e", code]), &ours(&["-e", code]), "0.65");
+        }
+    }
+}
+
 fn growth(wanted: &dyn Fn(&str) -> bool) {
     for row in rows("growth.tsv").iter().filter(|row| wanted(&row[0])) {
         let [small, large] = [1, 2].map(|at| ours(&[&format!("{HERE}/games/{}.game", row[0]), &row[at]]));
@@ -106,7 +119,8 @@ fn reach(wanted: &dyn Fn(&str) -> bool) {
 fn main() {
     type Suite = fn(&dyn Fn(&str) -> bool);
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let suites: [(&str, Suite); 4] = [("games", games), ("solvers", solvers), ("growth", growth), ("reach", reach)];
+    let suites: [(&str, Suite); 5] =
+        [("games", games), ("solvers", solvers), ("threads", threads), ("growth", growth), ("reach", reach)];
     for (suite, run) in suites {
         println!("\n{suite}");
         run(&|row| words.is_empty() || words.iter().any(|word| word == suite || row.contains(word)));

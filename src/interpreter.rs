@@ -21,6 +21,8 @@ pub struct Settings {
     pub arguments: Vec<String>,
     /// How many bytes of the calling thread's stack may be used.
     pub stack: usize,
+    /// How many threads a long search may use. No answer depends on it.
+    pub threads: usize,
     pub(crate) colour: bool,
     pub(crate) measures: bool,
     pub(crate) eager: bool,
@@ -28,7 +30,15 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { plain: false, arguments: Vec::new(), stack: 3 << 19, colour: false, measures: false, eager: false }
+        Settings {
+            plain: false,
+            arguments: Vec::new(),
+            stack: 3 << 19,
+            threads: 1,
+            colour: false,
+            measures: false,
+            eager: false,
+        }
     }
 }
 
@@ -79,8 +89,16 @@ impl Interpreter {
     pub fn new(host: impl Host + 'static, settings: Settings) -> Interpreter {
         let mut runtime = Runtime::new(Box::new(host), Arc::default());
         runtime.arguments = settings.arguments.clone();
-        let engine =
-            Engine::new(runtime, Mode { plain: settings.plain, measures: settings.measures, eager: settings.eager });
+        let engine = Engine::new(
+            runtime,
+            Mode {
+                plain: settings.plain,
+                measures: settings.measures,
+                eager: settings.eager,
+                threads: if settings.plain { 1 } else { settings.threads },
+                helper: 0,
+            },
+        );
         let (environment, sources, outlines) = Default::default();
         Interpreter { engine: Box::new(engine), environment, sources, outlines, settings }
     }

@@ -1,6 +1,6 @@
 //! Cancellation and the memory budget. Every long loop polls one flag here.
 
-use std::sync::atomic::{AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicIsize, AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// How deep brackets and blocks may nest.
 pub const NESTING: usize = 256;
@@ -33,12 +33,20 @@ pub fn bytes_in_use() -> usize {
 #[derive(Debug)]
 pub struct Limits {
     pub flag: AtomicU8,
+    /// For a display of progress: the positions solved so far, and how many are still to come, or 0 if that is unknown.
+    pub positions: AtomicU64,
+    pub remaining: AtomicU64,
     memory: AtomicUsize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { flag: AtomicU8::new(0), memory: AtomicUsize::new(usize::try_from(8u64 << 30).unwrap_or(1 << 30)) }
+        Limits {
+            flag: AtomicU8::new(0),
+            positions: AtomicU64::new(0),
+            remaining: AtomicU64::new(0),
+            memory: AtomicUsize::new(usize::try_from(8u64 << 30).unwrap_or(1 << 30)),
+        }
     }
 }
 
@@ -50,6 +58,7 @@ impl Limits {
 
     pub fn resume(&self) {
         self.flag.store(0, Relaxed);
+        self.remaining.store(0, Relaxed);
     }
 
     #[inline]
@@ -59,6 +68,15 @@ impl Limits {
             1 => Err(Stop::Interrupted),
             2 => Err(Stop::Time),
             _ => Err(Stop::Memory),
+        }
+    }
+
+    /// Threads may lose each other's counts, which a display can bear; a locked add would slow the search.
+    #[inline]
+    pub fn count_positions(&self, more: usize) {
+        self.positions.store(self.positions.load(Relaxed) + more as u64, Relaxed);
+        if let left @ 1.. = self.remaining.load(Relaxed) {
+            self.remaining.store(left.saturating_sub(more as u64), Relaxed);
         }
     }
 

@@ -62,6 +62,15 @@ fn control_c_keeps_definitions_and_solved_values() {
 }
 
 #[test]
+fn a_long_computation_shows_its_progress() {
+    let home = tempfile::tempdir().unwrap();
+    let mut session = open(home.path(), false);
+    press(&mut session, "sg(Grundy(2e9))\r");
+    session.exp_regex(r"[\d,]+ positions, [\d,]+ a second, .* in use").unwrap();
+    assert!(enter(&mut session, "\x03").contains("interrupted"));
+}
+
+#[test]
 fn words_complete_and_are_coloured() {
     let home = tempfile::tempdir().unwrap();
     let mut session = open(home.path(), true);

@@ -47,7 +47,8 @@ fn agree(entries: &[String]) -> String {
     assert_eq!(plain[0], "", "{}", entries[0]);
     let mut statistics = String::new();
     for eager in [false, true] {
-        let (fast, interpreter) = transcript(entries, Settings { eager, ..Settings::default() });
+        let (fast, interpreter) =
+            transcript(entries, Settings { eager, threads: if eager { 3 } else { 1 }, ..Settings::default() });
         for ((entry, plain), fast) in entries.iter().zip(&plain).zip(&fast) {
             assert_eq!(plain, fast, "plain (left) and fast (right) differ on\n{}\n{entry}", entries[0]);
         }

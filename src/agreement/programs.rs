@@ -30,8 +30,16 @@ fn arithmetic_agrees_at_the_boundaries() {
     let binary = OPERATORS.iter().chain(&["<", "==", ">="]).map(|operator| format!("a {operator} b"));
     let others =
         ["min(a, b)", "max(a, b)", "-a", "abs(a)", "isqrt(a)", "popcount(a)", "bit_length(a)", "trailing_zeros(a)"];
-    let narrowed =
-        ["abs(a) / (b % 9 + 1)", "a % 7 * (b & 255) - 5", "a / 3", "a % 8", "count(true for _ in a..min(b, a + 3))"];
+    let narrowed = [
+        "abs(a) / (b % 9 + 1)",
+        "a % 7 * (b & 255) - 5",
+        "a / 3",
+        "a % 1_000_000_007",
+        "a / 7",
+        "a / 9223372036854775807",
+        "a % 8",
+        "count(true for _ in a..min(b, a + 3))",
+    ];
     for expr in binary.chain(others.into_iter().chain(narrowed).map(String::from)) {
         // A `memo fn` is never inlined, so its arguments reach machine code unfolded.
         let calls = EDGES.iter().flat_map(|a| EDGES.iter().map(move |b| format!("f({a}, {b})")));
@@ -61,6 +69,7 @@ fn expand(random: &mut Rng, template: &str, depth: usize) -> String {
                     "xs[I % len(xs)]",
                     "rows[I % 2][0]",
                     "sum(L)",
+                    "sum(n % 9 for n in xs[I % 3..])",
                     "max(L + [0])",
                     "sum(I % 99 for n in L if B)",
                     "count(B for n in 0..I % 6)",

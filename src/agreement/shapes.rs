@@ -137,6 +137,74 @@ fn ray_games_agree() {
     }
 }
 
+#[test]
+fn leaping_games_agree() {
+    let leaps = [
+        " if x >= 2 and y < 39 and x < 52 -> Self(x - 2, y + 1)",
+        " if y >= 2 and x + 1 < 50 and y - 2 < 40 -> Self(x + 1, y - 2)",
+        "((dx, dy) in [(-?, -?), (0, -?)]) if 0 <= x + dx < 50 and y + dy in 0..40 -> Self(x + dx, y + dy)",
+        "(k in 1..=?) if 0 <= x - k < 50 and y < 40 -> Self(x - k, y)",
+    ];
+    let unbounded = [
+        " if x >= 3 -> Self(x - 3, y + 1)",
+        "(k in [?]) if y >= k -> Self(x, y - k)",
+        " if x > 0 and y > 1 -> Self(x - 1, y - 2)",
+    ];
+    let misses = [
+        " if x > 1 -> Self(x - 1, y)",
+        " if y > 0 and x != 2? -> Self(x, y - 1)",
+        " if x > y -> Self(x - 1, y)",
+        " if x == 30 -> Self(x - 31, y)",
+    ];
+    for (at, mut random) in seeds(30).enumerate() {
+        let pool: &[&str] = if at % 3 == 0 { &unbounded } else { &leaps };
+        let game = game(&mut random, "x, y", &[pool, pool, if at % 3 < 2 { pool } else { &misses }]);
+        let statistics =
+            agree(&[game.clone(), "sg(G(3, 37))".into(), "[sg(G(x, y)) for x in 0..70 for y in 0..70]".into()]);
+        assert!(at % 3 == 2 || statistics.contains("a sweep by diagonals"), "no kernel for {game}");
+    }
+}
+
+#[test]
+fn tiling_games_agree() {
+    let tiles = ["##", "###", "##\", \"#.", "##\", \"##", "###\", \".#.", "#", "#.#", "#.\", \".#"];
+    let mut fitted = 0;
+    for mut random in seeds(24) {
+        let mut clause = |at| {
+            format!("move m{at}(t in placements(free, grid([\"{}\"]))) -> Self(free - t)", pick(&mut random, &tiles))
+        };
+        let game = format!("game G {{ state free: grid; {}; {} }}", clause(0), clause(1));
+        let (corner, width) = (random.usize(..7), random.usize(3..6));
+        let cells: Vec<_> =
+            (0..12).map(|at| (corner + at / width, corner + at % width + random.usize(..5) / 4)).collect();
+        let questions = ["wins(P)", "sg(P)", "winning_moves(P + Nim(1))", "sg(G(grid(1, 10)))"]
+            .map(|q| q.replace('P', &format!("G(grid({cells:?}))")));
+        fitted += usize::from(agree(&[&[game][..], &questions].concat()).contains("tiles on bitboards"));
+    }
+    assert!(fitted > 8);
+}
+
+/// Large enough for the search that prunes to be chosen, and for helpers to start, without being told to.
+#[test]
+fn pruning_and_threads_agree_with_the_full_search() {
+    let entries = [
+        "[sg(Cram(grid(4, n))) for n in 3..6]",
+        "sg(NodeKayles(adjacency(grid(5, 6)))(set(0..30)))",
+        "(wins(Chomp([9, 9, 9, 8, 8, 5, 2])), sg(Chomp([10] * 8)))",
+    ];
+    let entries = entries.map(String::from);
+    let (alone, _) = transcript(&entries, Settings::default());
+    let (helped, interpreter) = transcript(&entries, Settings { threads: 4, ..Settings::default() });
+    let statistics = interpreter.engine.statistics();
+    assert!(alone == helped && statistics.contains("pruned") && statistics.contains("several threads"), "{statistics}");
+    // `verify` searches in full, and here checks a formula that asks the pruned search.
+    let checked = "let adj = adjacency(grid(4, 5))
+        game Asks { state left: {int}; move pick(v in left) -> sum(Self(p) for p in components(adj, left - {v} - set(adj[v]))); formula sg -> sg(NodeKayles(adj)(left)) }
+        let pruned = sg(NodeKayles(adj)(set(0..20)))
+        verify(Asks(set(0..20))).positions > 300";
+    assert_eq!(transcript(&[checked.into()], Settings::default()).0, ["true\n"]);
+}
+
 /// At these sizes `--plain` is too slow, so the other side is compiled search, which the tests above hold to it.
 #[test]
 fn wide_values_and_sparse_spaces_agree_with_search() {

@@ -217,20 +217,9 @@ impl Builder<'_> {
             Kind::Fold(Fold::List, steps, item) => self.steps(steps, &mut |this| push(this, item)),
             Kind::Join(Edit::Append, left, right) => [left, right].into_iter().for_each(|part| self.append(list, part)),
             Kind::Slice(of, low, high) => {
-                let mut slots = self.operands([of].into_iter().chain(low).chain(high).map(|expr| &**expr)).into_iter();
-                let from = slots.next().map_or(list, |slot| self.whole(&slot));
-                let mut end = |given: bool| slots.by_ref().take(given.into()).next();
-                let (low, high) = (end(low.is_some()), end(high.is_some()));
-                let low = match low {
-                    Some(slot) => self.as_scalar(&slot),
-                    None => self.constant(0),
-                };
-                let high = match high {
-                    Some(slot) => self.as_scalar(&slot),
-                    None => self.list_length(super::Place::at(from), storage),
-                };
+                let (from, low, high) = self.slice(of, low.as_deref(), high.as_deref());
                 let outer = std::mem::replace(&mut self.span, expr.span);
-                self.emit(Instruction::AppendSlice { to: list, from, low, high });
+                self.emit(Instruction::AppendSlice { to: list, from, low, high, storage });
                 self.span = outer;
             }
             _ => {
@@ -238,6 +227,18 @@ impl Builder<'_> {
                 self.edit(Edit::Append, list, more, storage);
             }
         }
+    }
+
+    /// The list and the ends of a slice, not yet tested.
+    pub fn slice(&mut self, of: &Expr, low: Option<&Expr>, high: Option<&Expr>) -> (Register, Scalar, Scalar) {
+        let slots = self.operands([of].into_iter().chain(low).chain(high));
+        let list = self.whole(&slots[0]);
+        let low = if low.is_some() { self.as_scalar(&slots[1]) } else { self.constant(0) };
+        let high = match high {
+            Some(_) => self.as_scalar(&slots[slots.len() - 1]),
+            None => self.list_length(super::Place::at(list), Storage::of(&of.ty)),
+        };
+        (list, low, high)
     }
 
     fn members(&mut self, items: &[Expr], ty: &Type) -> Slot {

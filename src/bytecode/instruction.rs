@@ -133,6 +133,7 @@ pub enum Instruction {
         from: Register,
         low: Scalar,
         high: Scalar,
+        storage: Storage,
     },
     /// Takes the next item of a lazy collection, or jumps.
     Next {
@@ -242,7 +243,7 @@ impl Instruction {
             Store { to: place, from: register } | Edit { place, register, .. } => {
                 place.registers().chain([*register]).collect()
             }
-            AppendSlice { to, from, low, high } => vec![*to, *from, (*low).into(), (*high).into()],
+            AppendSlice { to, from, low, high, .. } => vec![*to, *from, (*low).into(), (*high).into()],
             Next { source, cursor, .. } => vec![*source, *cursor],
             Builtin { arguments, .. } | Call { arguments, .. } | Ruleset { arguments, .. } => arguments.to_vec(),
             Position { state, .. } | Ask { state, .. } | Let { state, .. } | Emit { state, .. } => {

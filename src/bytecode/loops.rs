@@ -8,7 +8,7 @@ use crate::math::integer::{Comparison, Operator};
 use crate::runtime::Value;
 use crate::runtime::builtins::{Fold, operators};
 use crate::runtime::list::Storage;
-use crate::tree::{Binder, Expr, Step};
+use crate::tree::{Binder, Expr, Kind, Step};
 use crate::types::Type;
 
 pub type Body<'f, 'a> = &'f mut dyn FnMut(&mut Builder<'a>);
@@ -35,6 +35,10 @@ impl<'a> Builder<'a> {
             body(this);
         };
         self.span = binder.source.span;
+        if let (Kind::Slice(of, low, high), true) = (&binder.source.kind, self.optimises) {
+            let slice = self.slice(of, low.as_deref(), high.as_deref());
+            return self.slice_loop(slice, &item, body);
+        }
         let source = match self.locate(&binder.source) {
             // A list inside a constant stays where it is, so the loop holds no object.
             Ok(place) if matches!(ty, Type::List(_)) && self.is_fixed(&place) => {
@@ -77,6 +81,26 @@ impl<'a> Builder<'a> {
                 self.list_loop(Place::at(list), &item, body);
             }
         }
+    }
+
+    /// Loops over a stretch of a list where it lies.
+    fn slice_loop(&mut self, (list, low, high): (Register, Scalar, Scalar), item: &Type, body: ItemBody<'_, 'a>) {
+        let (list, ends, storage) =
+            (self.stable(list.into()), self.stable(Slot::Range(low, high)), Storage::for_items(item));
+        let (list, (low, high), zero) = (self.whole(&list), self.ends(&ends), self.constant(0));
+        let (length, doubtful, sound) = (self.list_length(Place::at(list), storage), self.label(), self.label());
+        self.jump_if(low, Comparison::Less, zero, doubtful);
+        self.jump_if(high, Comparison::Greater, length, doubtful);
+        self.jump_if(low, Comparison::LessOrEqual, high, sound);
+        self.mark(doubtful);
+        // This fails as the slice would, or else the slice is empty.
+        let to = self.new_list(storage);
+        self.emit(Instruction::AppendSlice { to, from: list, low, high, storage });
+        self.mark(sound);
+        self.count_through(low, high, 1, &mut |this, at| {
+            let value = this.item_of(list, at, storage, item);
+            body(this, value.into());
+        });
     }
 
     fn is_fixed(&self, place: &Place) -> bool {

@@ -33,6 +33,10 @@ pub struct Arguments {
     #[arg(long)]
     pub stats: bool,
 
+    /// Use this many threads for a long search [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+
     /// Stop after this long; in the REPL, each entry
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub timeout: Option<Duration>,

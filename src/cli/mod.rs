@@ -5,6 +5,7 @@ mod commands;
 mod editor;
 mod help;
 mod memory;
+mod progress;
 mod repl;
 mod terminal;
 mod transcript;
@@ -64,7 +65,9 @@ impl Session {
     fn perform(&mut self, task: Task, source: Source) -> Result<(), Error> {
         let start = Instant::now();
         self.watch.begin();
+        self.terminal.progress().begin(&self.interpreter.limits());
         let result = self.interpreter.perform(task, source);
+        self.terminal.progress().end();
         self.watch.end();
         self.elapsed = start.elapsed();
         let flushed =
@@ -90,8 +93,17 @@ fn run(arguments: &Arguments, stack: usize) -> u8 {
     }
     let terminal = Terminal::new();
     let colour = terminal::wants_colour(std::io::stderr().is_terminal());
-    let settings =
-        Settings { plain: arguments.plain, arguments: rest, stack, colour, measures: arguments.stats, eager: false };
+    let threads =
+        arguments.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+    let settings = Settings {
+        plain: arguments.plain,
+        arguments: rest,
+        stack,
+        threads,
+        colour,
+        measures: arguments.stats,
+        eager: false,
+    };
     let interpreter = Interpreter::new(terminal.clone(), settings);
     interpreter.limits().set_memory(arguments.max_memory.unwrap_or_else(memory::default_limit));
     let watch = watch::Watch::start(interpreter.limits(), arguments.timeout, terminal.clone());

@@ -5,11 +5,14 @@ use std::io::{self, BufWriter, IsTerminal, Read, Stdout, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::progress::Progress;
+use crate::limits::Limits;
 use crate::runtime::Host;
 
 #[derive(Clone)]
 pub struct Terminal {
     output: Arc<Mutex<Output>>,
+    progress: Arc<Mutex<Progress>>,
 }
 
 struct Output {
@@ -45,11 +48,23 @@ impl Terminal {
             is_terminal: io::stdout().is_terminal(),
             mid_line: false,
         };
-        Terminal { output: Arc::new(Mutex::new(output)) }
+        Terminal { output: Arc::new(Mutex::new(output)), progress: Arc::default() }
     }
 
     fn output(&self) -> MutexGuard<'_, Output> {
         self.output.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The progress line would overwrite a line of output that is not finished.
+    pub fn show_progress(&self, limits: &Limits) {
+        let output = self.output();
+        if !(output.is_terminal && output.mid_line) {
+            self.progress().update(limits);
+        }
     }
 
     pub fn flush(&self) -> io::Result<()> {
@@ -71,6 +86,7 @@ impl Terminal {
     /// Writes to standard error, after all output so far.
     pub fn report(&self, text: &str) {
         let _ = self.flush();
+        self.progress().hide();
         let _ = io::stderr().write_all(text.as_bytes());
     }
 }
@@ -94,6 +110,9 @@ fn read_briefly(buffer: &mut [u8]) -> io::Result<usize> {
 impl Host for Terminal {
     fn write(&mut self, text: &str) -> io::Result<()> {
         let mut output = self.output();
+        if output.is_terminal {
+            self.progress().hide();
+        }
         output.buffer.write_all(text.as_bytes())?;
         output.mid_line = text.chars().next_back().map_or(output.mid_line, |last| last != '\n');
         if output.is_terminal { output.buffer.flush() } else { Ok(()) }
@@ -106,6 +125,7 @@ impl Host for Terminal {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // Whoever writes the input may be waiting for the output.
         let _ = self.flush();
+        self.progress().hide();
         read_briefly(buffer)
     }
 

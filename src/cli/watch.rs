@@ -33,7 +33,11 @@ impl Watch {
         let watch = Watch { limits, timeout, running: Arc::default() };
         let (ticking, signalled) = (watch.clone(), watch.clone());
         every(TICK, move || ticking.tick());
-        every(FLUSH, move || _ = terminal.flush());
+        let limits = watch.limits.clone();
+        every(FLUSH, move || {
+            let _ = terminal.flush();
+            terminal.show_progress(&limits);
+        });
         let _ = ctrlc::set_handler(move || signalled.interrupt());
         watch
     }

@@ -9,6 +9,7 @@ mod rules;
 mod shapes;
 mod solve;
 mod statistics;
+mod team;
 mod verify;
 
 use std::rc::Rc;
@@ -33,6 +34,9 @@ pub struct Mode {
     pub measures: bool,
     /// Takes every fast path at once, however small the work. Tests use it to reach them.
     pub eager: bool,
+    pub threads: usize,
+    /// The number of this engine among the helpers of another, or 0.
+    pub helper: usize,
 }
 
 pub struct Engine {
@@ -44,6 +48,9 @@ pub struct Engine {
     rules: Vec<rules::Rules>,
     /// Whether a fault is being looked into; a second one then gets no such care.
     diagnosing: bool,
+    /// Whether a query is being worked on.
+    is_asking: bool,
+    team: team::Team,
     #[cfg(feature = "jit")]
     jit: crate::jit::Jit,
 }
@@ -58,16 +65,23 @@ impl Engine {
             mode,
             rules: Vec::new(),
             diagnosing: false,
+            is_asking: false,
+            team: team::Team::default(),
             #[cfg(feature = "jit")]
             jit: crate::jit::Jit::default(),
         }
     }
 
+    /// Lets what follows use so much more of the native stack.
+    fn allow_stack(&mut self, bytes: usize) {
+        self.machine.stack_floor = vm::stack_address().saturating_sub(bytes);
+        #[cfg(feature = "jit")]
+        self.jit.allow_recursion(bytes / 8);
+    }
+
     /// Runs a top-level statement, using at most so much of the native stack.
     pub fn execute(&mut self, statement: &Expr, stack: usize) -> Result<()> {
-        self.machine.stack_floor = vm::stack_address().saturating_sub(stack);
-        #[cfg(feature = "jit")]
-        self.jit.allow_recursion(stack / 8);
+        self.allow_stack(stack);
         self.machine.runtime.limits.poll().map_err(|stop| Diagnostic::from(stop).at(statement.span))?;
         let code = Code::new(lower_statement(self, statement), self.machine.heat_wanted);
         vm::run(self, &code, &mut code.frame()).map(drop)

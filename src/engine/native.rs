@@ -23,6 +23,7 @@ pub struct Solving {
     entry: Box<jit::Entry>,
     compiled: Option<Rc<jit::Search>>,
     refused: bool,
+    has_cycle: bool,
 }
 
 impl Solving {
@@ -53,7 +54,13 @@ impl Engine {
         let Some(search) = self.present_search(part.family) else { return Ok(None) };
         let coordinates = self.solver.table(part.family).dense.coordinates(part.key);
         let value = match self.solver.depth() {
-            depth if depth.is_multiple_of(DEEP) && self.solver.is_anchored() => self.follow_line(search, part)?,
+            depth
+                if depth.is_multiple_of(DEEP)
+                    && !self.solver.traces
+                    && !self.rules[part.family as usize].native.has_cycle =>
+            {
+                self.follow_line(search, part)?
+            }
             _ => {
                 let mut solved = jit::solve(self, &search, coordinates, search.defers_first);
                 if let Solved::Needs(_) = solved {
@@ -97,6 +104,7 @@ impl Engine {
                 {
                     // On a cycle the line repeats, so some position meets the one half as deep (Floyd).
                     if key == keys[top / 2] {
+                        self.rules[family as usize].native.has_cycle = true;
                         return Ok(None);
                     }
                     misses[top] += 1;

@@ -29,6 +29,9 @@ pub struct Rules {
     pub lets: Vec<Option<Value>>,
     pub formula: Formula,
     pub shape: Shape,
+    pub is_scalar: bool,
+    /// Whether its positions fall apart enough for `sg` to prune, once that has been tried.
+    pub splits: Option<bool>,
     pub reduces: bool,
     pub knows_losing: bool,
     pub has_strategy: bool,
@@ -67,6 +70,8 @@ impl Rules {
         Rules {
             lets: vec![None; game.lets.len()],
             formula,
+            is_scalar: game.layout.is_scalar(),
+            splits: None,
             shape: Shape::of(&game),
             reduces: !mode.plain && !game.reductions.is_empty(),
             knows_losing: !mode.plain && !game.losing_formulas.is_empty(),

@@ -1,15 +1,18 @@
 //! Hands a ruleset to a kernel when its moves have the shape for one.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::Engine;
 use crate::bytecode::lower_closed;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::math::number_theory;
-use crate::runtime::Value;
 use crate::runtime::builtins::{Call, Native, Site};
+use crate::runtime::{KEPT, Value};
 use crate::shape::{self, Oracle};
-use crate::solver::Part;
-use crate::solver::kernels::{Code, Heaps, Rays};
+use crate::solver::kernels::{Code, Heaps, Leaps, Rays, Tiling};
+use crate::solver::{Options, Part};
 use crate::tree::{Expr, Game, LocalId, Program};
+use crate::types::{Field, Type};
 use crate::vm;
 
 /// Below this, search costs less than looking at the rules.
@@ -29,12 +32,15 @@ pub enum Shape {
     None(Option<&'static str>),
     Heaps(Box<Heaps>),
     Rays(Box<Rays>),
+    Leaps(Box<Leaps>),
+    Tiling(Tiling),
 }
 
 impl Shape {
     pub fn of(game: &Game) -> Shape {
         let fields = &game.layout.fields;
-        if (1..=2).contains(&fields.len()) && fields.iter().all(|field| field.natural) {
+        let is_heaps = (1..=2).contains(&fields.len()) && fields.iter().all(|field| field.natural);
+        if is_heaps || matches!(&fields[..], [Field { ty: Type::Grid, .. }]) {
             Shape::Unexamined
         } else {
             Shape::None(None)
@@ -84,7 +90,7 @@ impl Engine {
     pub(super) fn examine(&mut self, ruleset: u32, heap: usize) -> Result<()> {
         let horizon = match &self.rules[ruleset as usize].shape {
             Shape::Unexamined => 2 * heap.max(512),
-            Shape::Heaps(heaps) if heaps.code.horizon.is_some_and(|horizon| horizon < heap) => 2 * heap,
+            Shape::Heaps(heaps) if heaps.code.horizon.is_some_and(|horizon| horizon < heap) => 4 * heap,
             _ => return Ok(()),
         };
         let old = std::mem::replace(&mut self.rules[ruleset as usize].shape, Shape::None(None));
@@ -94,19 +100,23 @@ impl Engine {
         let outer = self.solver.anchor();
         let oracle = &mut Examination { engine: self, ruleset };
         let found = match game.layout.fields.len() {
-            1 => shape::heap_code(oracle, &game, ruleset, &parameters, horizon.min(FURTHEST_HORIZON)).map(Ok),
-            _ => shape::ray_directions(oracle, &game, ruleset, &parameters).map(Err),
+            _ if !game.layout.is_scalar() => shape::tiling(oracle, &game).map(Shape::Tiling),
+            1 => shape::heap_code(oracle, &game, ruleset, &parameters, horizon.min(FURTHEST_HORIZON))
+                .map(|code| Shape::Heaps(Box::new(Heaps::new(code)))),
+            _ => match shape::ray_directions(oracle, &game, ruleset, &parameters) {
+                Ok(directions) => Ok(Shape::Rays(Box::new(Rays::new(directions)))),
+                Err(_) => shape::leaps(oracle, &game, ruleset, &parameters).map(|leaps| Shape::Leaps(Box::new(leaps))),
+            },
         };
         self.solver.weigh_anchor(outer);
         let stopped = self.machine.runtime.limits.poll();
         self.rules[ruleset as usize].shape = match (found, old) {
             (_, old) if stopped.is_err() => old,
-            (Ok(Ok(code)), Shape::Heaps(mut heaps)) => {
-                heaps.recode(code);
+            (Ok(Shape::Heaps(further)), Shape::Heaps(mut heaps)) => {
+                heaps.recode(further.code);
                 Shape::Heaps(heaps)
             }
-            (Ok(Ok(code)), _) => Shape::Heaps(Box::new(Heaps::new(code))),
-            (Ok(Err(directions)), _) => Shape::Rays(Box::new(Rays::new(directions))),
+            (Ok(shape), _) => shape,
             (Err(misfit), _) => Shape::None(Some(misfit.reason)),
         };
         Ok(stopped?)
@@ -122,10 +132,22 @@ impl Engine {
         match &self.rules[part.family as usize].shape {
             Shape::None(_) => Ok(None),
             Shape::Heaps(heaps) if let Some(value) = heaps.known(part.key) => Ok(Some(value)),
-            _ if self.mode.plain => Ok(None),
+            _ if self.mode.plain || !self.rules[part.family as usize].is_scalar => Ok(None),
             _ if self.rules[part.family as usize].game.layout.fields.len() == 1 => self.by_heap_code(part),
-            _ => self.by_rays(part),
+            _ => self.by_board(part),
         }
+    }
+
+    /// Writes a board's options without running its rules, if it can.
+    #[inline]
+    pub(super) fn by_tiling(&mut self, part: Part, options: &mut Options) -> Result<bool> {
+        if self.mode.plain || part.key >= KEPT || self.rules[part.family as usize].is_scalar {
+            return Ok(false);
+        }
+        self.examine(part.family, 0)?;
+        let Shape::Tiling(tiling) = &self.rules[part.family as usize].shape else { return Ok(false) };
+        tiling.options(part, options);
+        Ok(true)
     }
 
     fn by_heap_code(&mut self, Part { family, key: heap }: Part) -> Result<Option<u64>> {
@@ -147,9 +169,11 @@ impl Engine {
                 return self.give_up(family, heap, found);
             }
             let count = if heap < LARGEST_HEAP { in_sight } else { in_sight.min(found + found / 8 + 256) };
+            limits.remaining.store(if heap < LARGEST_HEAP { heap.saturating_sub(found as u64) } else { 0 }, Relaxed);
             heaps.extend(count, &limits)?;
             self.publish_heaps(family, found, heap)?;
         }
+        limits.remaining.store(0, Relaxed);
         Ok(self.heaps(family).and_then(|heaps| heaps.known(heap)))
     }
 
@@ -182,7 +206,7 @@ impl Engine {
         Ok(())
     }
 
-    fn by_rays(&mut self, part: Part) -> Result<Option<u64>> {
+    fn by_board(&mut self, part: Part) -> Result<Option<u64>> {
         let table = self.solver.table(part.family);
         let [x, y, ..] = table.dense.coordinates(part.key).map(|coordinate| coordinate as usize);
         if let Some(value) = table.get(part.key) {
@@ -192,6 +216,19 @@ impl Engine {
             return Ok(None);
         }
         self.examine(part.family, 0)?;
+        if let Shape::Leaps(leaps) = &mut self.rules[part.family as usize].shape {
+            let ((count, sides), table) = (leaps.reach(x, y), self.solver.table_mut(part.family));
+            // The sweep covers a whole triangle, which a lone far position may not need.
+            let is_worth_it =
+                sides[0] * sides[1] <= (1 << 26) + 16 * ((x + 1) * (y + 1) + (table.solved + table.filled) as usize);
+            let limits = &self.machine.runtime.limits;
+            if x < leaps.board[0] && y < leaps.board[1] && is_worth_it && limits.reserve(sides[0] * sides[1], 3).is_ok()
+            {
+                table.make_room([sides[0] as u64 - 1, sides[1] as u64 - 1, 0, 0], limits)?;
+                leaps.extend(count, limits, |x, y, values| table.fill([x as u64, y as u64, 0, 0], values, limits))?;
+            }
+            return Ok(table.get(part.key));
+        }
         let Shape::Rays(rays) = &mut self.rules[part.family as usize].shape else { return Ok(None) };
         let sides = [x + 1 + x / 32, y + 1 + y / 32];
         let room = std::array::from_fn(|axis| sides[axis].max(rays.sides_done()[axis]));

@@ -1,14 +1,19 @@
 //! Values and outcomes: by a claim where one applies, and else by search.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Engine;
 use super::rules::Formula;
 use super::shapes::Shape;
+use super::team::Question;
 use crate::bytecode::Rule;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::runtime::Value;
-use crate::solver::{self, Failure, Game, Options, Part, Solver};
+use crate::solver::{self, Entry, Failure, Game, Options, Part, Solver, prune};
+
+/// So many positions are solved in full before a method is chosen for the rest.
+const PROBED: u64 = 300;
+const LONGEST_PROBE: usize = 128;
 
 impl Engine {
     #[inline]
@@ -27,7 +32,39 @@ impl Engine {
         {
             return Ok(!loses);
         }
-        Ok(self.sg(position)? != 0)
+        match position.as_part() {
+            Some(part) if self.solver.known(part).is_none() && self.may_prune(part) => self
+                .as_query(Question::Wins(part), |engine| {
+                    engine.on_settled(part, |engine, parts| Ok(!prune::sum_has_value(engine, parts, 0, 0)?))
+                }),
+            _ => Ok(self.sg(position)? != 0),
+        }
+    }
+
+    /// Inside a rule it may not: the search that prunes cannot unwind.
+    fn may_prune(&self, part: Part) -> bool {
+        self.prunes(part.family) && !self.is_asking
+    }
+
+    /// Runs a query that needs work; the outermost is timed, and may get help.
+    #[inline]
+    fn as_query<T>(&mut self, question: Question, answer: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
+        if std::mem::replace(&mut self.is_asking, true) {
+            return answer(self);
+        }
+        let (Question::Value(part) | Question::Wins(part), start) = (question, self.mode.measures.then(Instant::now));
+        let result = self.with_team(question, answer);
+        self.is_asking = false;
+        self.rules[part.family as usize].time += start.map_or(Duration::ZERO, |start| start.elapsed());
+        result
+    }
+
+    fn on_settled<T>(&mut self, part: Part, then: impl FnOnce(&mut Engine, &[Entry]) -> Result<T>) -> Result<T> {
+        let mut parts = self.solver.take_options();
+        self.settle(part, &mut parts)?;
+        let result = then(self, &parts.entries);
+        self.solver.return_options(parts);
+        result
     }
 
     fn claimed_losing(&mut self, part: Part) -> Result<Option<bool>> {
@@ -47,31 +84,59 @@ impl Engine {
 
     #[inline]
     pub(super) fn value(&mut self, part: Part) -> Result<u64> {
-        match self.solver.known(part) {
-            Some(value) => Ok(value),
-            None if self.mode.measures && self.solver.line_length() == 0 => {
-                let start = Instant::now();
-                let value = self.find_value(part);
-                self.rules[part.family as usize].time += start.elapsed();
-                value
-            }
-            None => self.find_value(part),
+        if let Some(value) = self.solver.known(part) {
+            return Ok(value);
         }
+        self.machine.runtime.limits.poll()?;
+        let prunes = self.may_prune(part);
+        self.as_query(Question::Value(part), |engine| {
+            if !prunes && !engine.rules[part.family as usize].reduces {
+                let part = engine.shortcut(part)?;
+                return solver::value(engine, part);
+            }
+            let solve = |engine: &mut Engine, part| {
+                if prunes && engine.splits(part)? {
+                    prune::least_value(engine, part, 0)
+                } else {
+                    solver::value(engine, part)
+                }
+            };
+            engine.on_settled(part, |engine, parts| {
+                parts.iter().try_fold(0, |sum, entry| Ok(sum ^ solve(engine, entry.part())?))
+            })
+        })
     }
 
-    #[inline]
-    fn find_value(&mut self, part: Part) -> Result<u64> {
-        self.machine.runtime.limits.poll()?;
-        if !self.rules[part.family as usize].reduces {
-            let part = self.shortcut(part)?;
-            return solver::value(self, part);
+    /// Whether pruning pays for values too. Each value that is ruled out costs a search, which is repaid only where
+    /// positions fall apart and values stay small. So a few endgames are solved in full, to see.
+    fn splits(&mut self, mut part: Part) -> Result<bool> {
+        let family = part.family;
+        if part.as_nimber().is_some() || !self.prunes(family) {
+            return Ok(false);
         }
-        let mut parts = self.solver.take_options();
-        self.settle(part, &mut parts)?;
-        let value =
-            parts.entries.iter().try_fold(0, |sum, entry| solver::value(self, entry.part()).map(|value| sum ^ value));
-        self.solver.return_options(parts);
-        value
+        if let Some(known) = self.rules[family as usize].splits {
+            return Ok(known);
+        }
+        let mut line = Vec::new();
+        while part.family == family && line.len() < LONGEST_PROBE && self.solver.known(part).is_none() {
+            line.push(part);
+            let mut options = Options::default();
+            self.expand(part, &mut options)?;
+            let parts = options.entries.iter().map(|entry| entry.part()).filter(|part| part.family == family);
+            let Some(next) = parts.max_by_key(|&part| self.size(part)) else { break };
+            part = next;
+        }
+        let enough = if self.mode.eager { 8 } else { PROBED };
+        for &part in line.iter().rev().take_while(|_| line.len() < LONGEST_PROBE) {
+            let value = solver::value(self, part)?;
+            let table = self.solver.table(family);
+            if table.solved >= enough {
+                let splits = table.sums * 64 > table.moves && value < 16;
+                self.rules[family as usize].splits = Some(splits);
+                return Ok(splits);
+            }
+        }
+        Ok(false)
     }
 
     /// The part's value as a nimber, where that is known without search; else the part.
@@ -109,7 +174,7 @@ impl Engine {
 
     fn is_searched(&self, part: Part) -> bool {
         self.rules.get(part.family as usize).is_none_or(|rules| {
-            let shaped = !matches!(rules.shape, Shape::None(_)) && !self.mode.plain;
+            let shaped = !matches!(rules.shape, Shape::None(_)) && rules.is_scalar && !self.mode.plain;
             !rules.reduces && rules.formula != Formula::AtOnce && !shaped
         })
     }
@@ -146,7 +211,14 @@ impl Engine {
         if let Some(value) = self.solve_natively(part)? {
             return Ok(Some(value));
         }
-        self.list_options(part, options).map(|()| None)
+        self.count_for_team(part);
+        if !self.by_tiling(part, options)? {
+            self.list_options(part, options)?;
+        }
+        if self.mode.helper > 0 {
+            options.reorder(self.mode.helper);
+        }
+        Ok(None)
     }
 }
 
@@ -171,5 +243,15 @@ impl Game for Engine {
 
     fn error(&mut self, failure: Failure) -> Diagnostic {
         self.failure(failure)
+    }
+
+    /// States of a few numbers are solved faster in a dense table.
+    fn prunes(&self, family: u32) -> bool {
+        let rules = &self.rules[family as usize];
+        !self.mode.plain && !rules.is_scalar && rules.formula == Formula::Never
+    }
+
+    fn size(&self, part: Part) -> u64 {
+        self.machine.runtime.store.size(part)
     }
 }

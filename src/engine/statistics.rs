@@ -46,6 +46,7 @@ fn kernel_bytes(shape: &Shape) -> usize {
     match shape {
         Shape::Heaps(heaps) => heaps.bytes(),
         Shape::Rays(rays) => rays.bytes(),
+        Shape::Leaps(leaps) => leaps.bytes(),
         _ => 0,
     }
 }
@@ -64,12 +65,16 @@ fn method(rules: &Rules, table: &Table) -> String {
             );
         }
         Shape::Rays(_) if has_kernel => methods.push("a bitset per ray".into()),
+        Shape::Leaps(_) if has_kernel => methods.push("a sweep by diagonals".into()),
+        Shape::Tiling(_) => methods.push("tiles on bitboards".into()),
         _ => {}
     }
     if table.solved > 0 && !has_kernel && (table.moves > 0 || rules.claimed == 0) {
         let store = if table.is_mostly_dense() { "dense" } else { "hashed" };
         methods.push(format!("{store} search, {}", if rules.is_compiled() { "compiled" } else { "interpreted" }));
     }
+    methods.extend((table.questions > 0).then(|| format!("pruned ({} questions)", table.questions)));
+    methods.extend(table.is_shared.then(|| "on several threads".into()));
     methods.extend(rules.reduces.then(|| "with reductions".into()));
     let miss = if let Shape::None(Some(reason)) = rules.shape {
         format!(" (no kernel fits: {reason})")

@@ -12,7 +12,21 @@ use crate::math::integer::{Operator, Unary};
 impl<W: Compiling> Translator<'_, '_, W> {
     pub fn arithmetic(&mut self, operator: Operator, to: Scalar, a: Scalar, b: Scalar, exact: bool) {
         let (x, y) = (self.get(a), self.get(b));
+        let divisor = self.routine.scalars[b.0 as usize].filter(|&divisor| divisor > 2 && divisor.count_ones() > 1);
         match operator {
+            Operator::Divide | Operator::Remainder if let Some(divisor) = divisor => {
+                let natural = |this: &mut Self, negative| {
+                    if !exact {
+                        this.leave_when(x, IntCC::SignedLessThan, 0, negative);
+                    }
+                    let result = this.by_constant(operator, x, divisor);
+                    this.set(to, result);
+                };
+                self.either(natural, |this| {
+                    let result = this.floor_division(operator, x, y);
+                    this.set(to, result);
+                });
+            }
             Operator::Power => _ = self.step(Path::Common),
             _ if exact => {
                 let result = self.unchecked(operator, x, y);
@@ -26,7 +40,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 },
                 |this| _ = this.step(Path::Rare),
             ),
-            _ => self.or_fault(|this, fault| {
+            _ => self.or_leave(|this, fault| {
                 let result = this.checked(operator, x, y, fault);
                 this.set(to, result);
             }),
@@ -50,6 +64,19 @@ impl<W: Compiling> Translator<'_, '_, W> {
             Operator::Max => build.smax(x, y),
             Operator::Power => unreachable!("a helper raises powers"),
         }
+    }
+
+    /// Of a natural, by Granlund and Montgomery's multiplier (1994). With 63 bits to divide, it fits a word.
+    fn by_constant(&mut self, operator: Operator, x: Value, divisor: i64) -> Value {
+        let shift = divisor.ilog2();
+        let multiplier = self.int((1u128 << (64 + shift)).div_ceil(divisor as u128) as i64);
+        let high = self.builder.ins().umulhi(x, multiplier);
+        let quotient = self.shifted_right(high, shift.into());
+        if operator == Operator::Divide {
+            return quotient;
+        }
+        let multiple = self.with_constant(Operator::Multiply, quotient, divisor);
+        self.builder.ins().isub(x, multiple)
     }
 
     /// By a positive divisor. For a negative x, x / y is the complement of (the complement of x) / y.
@@ -106,7 +133,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
             };
             return self.either(common, |this| _ = this.step(Path::Rare));
         }
-        self.or_fault(|this, fault| {
+        self.or_leave(|this, fault| {
             match operator {
                 Unary::Negate | Unary::Abs => this.leave_when(x, IntCC::Equal, i64::MIN, fault),
                 Unary::TrailingZeros => this.leave_when(x, IntCC::Equal, 0, fault),

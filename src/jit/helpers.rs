@@ -1,11 +1,13 @@
 //! What machine code calls. A helper answers twice: as its result, and in the scalar past the routine's own.
 
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Compiling, FAILED};
-use crate::bytecode::{Instruction, Routine};
+use crate::bytecode::{Instruction, Register, Routine};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::runtime::Value;
+use crate::runtime::builtins::{Action, Call};
 use crate::vm::{self, Registers};
 
 /// One instruction of one routine. Machine code passes a pointer to it.
@@ -62,6 +64,25 @@ helper! {
     emit, |world: &mut W, instruction, registers| match *instruction {
         Instruction::Emit { ref state, ends } => vm::emit(world, state, ends, &registers).map(|()| 0),
         _ => Ok(0),
+    }
+}
+
+helper! {
+    /// The same for a pure built-in of a few arguments, which it lends without counting references.
+    builtin, |world: &mut W, instruction, mut registers| {
+        let Instruction::Builtin { to, builtin, ref arguments, ref site } = *instruction else { return Ok(0) };
+        let (Action::Pure(native), machine) = (builtin.action, world.machine()) else { return Ok(0) };
+        let spare = registers.take(to, machine);
+        let lend = |at: usize| match arguments.get(at) {
+            None => Value::Unset,
+            Some(&Register::Scalar(at)) => Value::Int(registers.scalars[at as usize]),
+            // The copy is never dropped, and a pure built-in changes no register while it is in use.
+            Some(&object) => std::ptr::read(registers.object(object, &machine.runtime)),
+        };
+        let lent = ManuallyDrop::new([lend(0), lend(1), lend(2)]);
+        let result = native(&mut Call { runtime: &mut machine.runtime, arguments: &lent[..arguments.len()], site, spare })?;
+        registers.set(to, result, machine);
+        Ok(0)
     }
 }
 

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod helpers;
 mod layout;
+mod loops;
 mod objects;
 mod search;
 mod translate;
@@ -166,7 +167,7 @@ fn signature(convention: CallConv, parameters: usize, results: usize) -> Signatu
 }
 
 impl Compiler {
-    fn new() -> Option<Box<Compiler>> {
+    fn for_this_machine() -> Option<Box<Compiler>> {
         let mut flags = settings::builder();
         let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
         for (name, value) in [("opt_level", "speed"), ("enable_verifier", verifies), ("unwind_info", "false")] {
@@ -218,7 +219,7 @@ fn compile<W: Compiling>(world: &mut W, code: &Rc<Code>, job: translate::Job) ->
         return None;
     }
     let sites: Box<[_]> = (0..code.routine.code.len()).map(|at| helpers::Site { routine: &code.routine, at }).collect();
-    let mut compiler = world.jit().compiler.take().unwrap_or_else(Compiler::new);
+    let mut compiler = world.jit().compiler.take().unwrap_or_else(Compiler::for_this_machine);
     let function = compiler.as_mut().and_then(|compiler| {
         let (convention, trampoline) = (compiler.module.target_config().default_call_conv, compiler.trampoline);
         compiler.define(signature(convention, job.parameters(), 1), |builder, module, id| {

@@ -7,6 +7,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::Compiling;
 use super::layout::{self, PAYLOAD, VALUE_SIZE};
+use super::loops::Loop;
 use super::translate::{Path, Translator};
 use crate::bytecode::{Container, Instruction, Key, Place, Register, Scalar};
 use crate::math::integer::Operator;
@@ -16,7 +17,8 @@ use crate::runtime::{self};
 use crate::tree::Edit;
 
 /// A list that machine code has opened.
-struct View {
+#[derive(Clone, Copy)]
+pub struct View {
     /// `None` for a constant, which is never changed.
     shared: Option<Value>,
     data: Value,
@@ -52,27 +54,41 @@ impl<W: Compiling> Translator<'_, '_, W> {
             |place: &Place| as_scalar(place.root).is_none() && place.path.iter().all(|key| storage_of(key).is_some());
         let last = |place: &Place| place.path.last().and_then(storage_of).filter(|_| in_lists(place));
         match *instruction {
+            Instruction::Move { to: to @ Register::Scalar(_), from } => self.move_value(to, from, self.declined),
             Instruction::Move { to, from } => self.guarded(|this, rare| this.move_value(to, from, rare)),
             Instruction::Drop(object) => self.guarded(|this, rare| {
                 let slot = this.slot(Register::Object(object));
                 this.release(slot, rare);
                 this.write(slot, &runtime::Value::Unset, None);
             }),
-            Instruction::Length { to, ref of, storage } if in_lists(of) => self.guarded(|this, rare| {
+            Instruction::Length { to, ref of, storage } if in_lists(of) => self.or_leave(|this, rare| {
                 let length = this.open(of.root, &of.path, storage, Access::Read, rare).length;
                 this.set(to, length);
             }),
-            Instruction::Load { to, ref from } if let Some(storage) = last(from) => self.guarded(|this, rare| {
-                let item = this.item(from, storage, Access::Read, rare);
-                this.read_item(to, item, storage, rare);
-            }),
-            Instruction::Store { ref to, from } if let Some(storage) = last(to) => self.guarded(|this, rare| {
-                let item = this.item(to, storage, Access::Write, rare);
-                if storage == Storage::Boxed {
-                    this.release(item, rare);
-                }
-                this.write_item(item, from, storage);
-            }),
+            Instruction::Load { to, ref from } if let Some(storage) = last(from) => {
+                let load = |this: &mut Self, rare| {
+                    let item = this.item(from, storage, Access::Read, rare);
+                    this.read_item(to, item, storage, rare);
+                };
+                if as_scalar(to).is_some() { self.or_leave(load) } else { self.guarded(load) }
+            }
+            Instruction::Store { ref to, from } if let Some(storage) = last(to) => {
+                let store = |this: &mut Self, rare| {
+                    let item = this.item(to, storage, Access::Write, rare);
+                    if storage == Storage::Boxed {
+                        this.release(item, rare);
+                    }
+                    this.write_item(item, from, storage);
+                };
+                // A helper might move a list that the loop holds open.
+                if self.held_open(to.root).is_some() { self.or_leave(store) } else { self.guarded(store) }
+            }
+            Instruction::AppendSlice { to, from, low, high, storage: Storage::Ints } => {
+                self.either(
+                    |this, other| this.append_few(to, from, [low, high], other),
+                    |this| _ = this.step(Path::Common),
+                );
+            }
             Instruction::NewList { to, storage } if storage != Storage::Boxed => self.guarded(|this, rare| {
                 let list = this.open(to, &[], storage, Access::Write, rare);
                 let zero = this.int(0);
@@ -87,6 +103,60 @@ impl<W: Compiling> Translator<'_, '_, W> {
             _ => return false,
         }
         true
+    }
+
+    /// Opens a loop's lists before its first turn. One that must be copied before it is written looks empty, so that
+    /// the first use of it leaves for the VM.
+    pub fn hoist(&mut self, brief: &Loop) {
+        self.hoisted = (brief.end, Vec::new());
+        for &(root, storage, writes) in brief.lists.iter().filter(|_| self.search.is_none()).collect::<Vec<_>>() {
+            let mut opened = None;
+            self.or_leave(|this, never| opened = Some(this.open(root, &[], storage, Access::Read, never)));
+            let Some(mut list) = opened else { continue };
+            if let (true, Some(shared)) = (writes, list.shared) {
+                let (count, zero) = (self.load(I64, shared, 0), self.int(0));
+                let is_own = self.test(count, IntCC::Equal, 1);
+                list.length = self.builder.ins().select(is_own, list.length, zero);
+            }
+            self.hoisted.1.push((root, list));
+        }
+    }
+
+    fn held_open(&self, root: Register) -> Option<View> {
+        self.hoisted.1.iter().find(|list| list.0 == root && self.at <= self.hoisted.0).map(|list| list.1)
+    }
+
+    /// Copies a short slice of numbers into room that is already there.
+    fn append_few(&mut self, to: Register, from: Register, ends: [Scalar; 2], other: Block) {
+        let (source, list) = (
+            self.open(from, &[], Storage::Ints, Access::Read, other),
+            self.open(to, &[], Storage::Ints, Access::Write, other),
+        );
+        let [low, high] = ends.map(|end| self.get(end));
+        let capacity =
+            list.shared.map_or(list.length, |shared| self.load(I64, shared, layout::list(Storage::Ints).1.capacity));
+        let count = self.builder.ins().isub(high, low);
+        let (length, few) = (self.builder.ins().iadd(list.length, count), self.int(32));
+        for (small, large) in [(high, source.length), (low, high), (count, few), (length, capacity)] {
+            let exceeds = self.builder.ins().icmp(IntCC::UnsignedGreaterThan, small, large);
+            self.leave_if(exceeds, other);
+        }
+        self.set_length(&list, Storage::Ints, length);
+        let (source, target) =
+            (self.offset(&source, low, Storage::Ints), self.offset(&list, list.length, Storage::Ints));
+        let (left, [top, done]) = (self.builder.declare_var(I64), [(); 2].map(|()| self.sibling_block()));
+        self.builder.def_var(left, count);
+        self.builder.ins().brif(count, top, &[], done, &[]);
+        self.builder.switch_to_block(top);
+        let at = self.builder.use_var(left);
+        let at = self.with_constant(Operator::Subtract, at, 1);
+        self.builder.def_var(left, at);
+        let offset = self.with_constant(Operator::ShiftLeft, at, 3);
+        let [source, target] = [source, target].map(|base| self.builder.ins().iadd(base, offset));
+        let item = self.load(I64, source, 0);
+        self.store(I64, item, target, 0);
+        self.builder.ins().brif(at, top, &[], done, &[]);
+        self.builder.switch_to_block(done);
     }
 
     fn guarded(&mut self, common: impl FnOnce(&mut Self, Block)) {
@@ -218,7 +288,8 @@ impl<W: Compiling> Translator<'_, '_, W> {
 
     fn item(&mut self, place: &Place, storage: Storage, access: Access, rare: Block) -> Value {
         let (key, path) = (&place.path[place.path.len() - 1], &place.path[..place.path.len() - 1]);
-        let list = self.open(place.root, path, storage, access, rare);
+        let held = self.held_open(place.root).filter(|_| path.is_empty());
+        let list = held.unwrap_or_else(|| self.open(place.root, path, storage, access, rare));
         self.indexed(&list, key, storage, rare)
     }
 

@@ -350,6 +350,9 @@ impl<W: Compiling> Translator<'_, '_, W> {
         self.store(self.cell_type(), stored, cell, 0);
         let (table, one) = (self.address(lookup.table), self.int(1));
         self.add_at(table, offset_of!(Table, solved) as i32, one);
+        let positions = self.world.machine().runtime.limits.positions.as_ptr();
+        let positions = self.address(positions);
+        self.add_at(positions, 0, one);
         if let Some(moves) = moves {
             let count = self.builder.use_var(moves);
             self.add_at(table, offset_of!(Table, moves) as i32, count);

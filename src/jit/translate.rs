@@ -11,13 +11,16 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 use rustc_hash::FxHashSet;
 
 use super::helpers::{self, Helper, Site};
+use super::loops::{self, Loop};
+use super::objects::View;
 use super::search::{Miss, Searching};
 use super::{Compiling, DECLINED, FAILED, Lookup, signature};
 use crate::bytecode::{Instruction, Register, Routine, Scalar};
-use crate::math::integer::{Comparison, Operator};
+use crate::math::integer::{Comparison, Operator, set_bits};
+use crate::runtime::builtins::Action;
 use crate::solver::dense::MAX_LANES;
 
-/// The turns that a light loop makes between two polls.
+/// The turns that a counted loop makes between two polls.
 const TURNS_PER_POLL: i64 = 1 << 14;
 
 pub enum Job {
@@ -67,8 +70,11 @@ pub struct Translator<'a, 'f, W> {
     blocks: Vec<Option<Block>>,
     signatures: [SigRef; 2],
     cold: FxHashSet<Block>,
-    /// Where the present light loop must next stop to poll.
+    /// Where the present counted loop must next stop to poll.
     pause: Variable,
+    live: Vec<Vec<u64>>,
+    /// The lists that are open until an instruction.
+    pub hoisted: (usize, Vec<(Register, View)>),
 }
 
 pub fn translate<W: Compiling>(
@@ -120,15 +126,11 @@ pub fn translate<W: Compiling>(
         signatures,
         cold: FxHashSet::default(),
         pause,
+        live: loops::live_scalars(routine),
+        hoisted: (0, Vec::new()),
     };
     match job {
-        Job::Routine(_) => {
-            let is_set = |&at: &u32| {
-                routine.scalars[at as usize].is_none()
-                    && (start > 0 || routine.parameters.contains(&Register::Scalar(at)))
-            };
-            (0..routine.scalars.len() as u32).filter(is_set).for_each(|at| this.reload(Scalar(at)));
-        }
+        Job::Routine(_) => this.live_here().into_iter().for_each(|scalar| this.reload(scalar)),
         Job::Search { lookup, counts_moves, on_miss } => {
             this.begin_search(lookup, *counts_moves, *on_miss, &arguments[2..])
         }
@@ -160,60 +162,49 @@ impl<W: Compiling> Translator<'_, '_, W> {
     fn body(&mut self, start: usize) {
         let first = self.block(start);
         self.builder.ins().jump(first, &[]);
-        let mut open = false;
+        let (mut open, loops, mut turn) = (false, loops::brief_loops(self.routine), None);
         for (at, instruction) in self.routine.code.iter().enumerate() {
             if let Some(block) = self.blocks[at] {
                 if open {
-                    let mut loops =
-                        (at..self.routine.code.len()).filter(|&end| self.routine.code[end].target() == Some(at as u32));
-                    loops
-                        .find_map(|end| self.light_loop(end))
-                        .into_iter()
-                        .for_each(|(counter, high)| self.plan_pause(counter, high));
                     self.builder.ins().jump(block, &[]);
                 }
                 self.builder.switch_to_block(block);
                 open = true;
             }
-            if open {
-                self.at = at;
-                self.instruction(instruction);
-                open = instruction.falls_through();
+            if !open {
+                continue;
             }
+            self.at = at;
+            if let Some(brief) = loops.iter().find(|brief| brief.top == at) {
+                turn = Some((brief, self.open_loop(brief)));
+            }
+            match turn.take_if(|(brief, _)| brief.end == at) {
+                Some((brief, top)) => self.close_loop(brief, top, instruction),
+                None => self.instruction(instruction),
+            }
+            open = instruction.falls_through();
         }
     }
 
-    /// The counter and the end of a loop that closes at an instruction, if it counts up and each turn is brief.
-    fn light_loop(&self, end: usize) -> Option<(Scalar, Scalar)> {
-        use Instruction::*;
-        let Branch { comparison: Comparison::Less, a: counter, b: high, target } = self.routine.code[end] else {
-            return None;
-        };
-        let (last, body) = self.routine.code.get(target as usize..end)?.split_last()?;
-        let counts = matches!(*last, Arithmetic { operator: Operator::Add, to, b, exact: true, .. }
-            if to == counter && self.routine.scalars[b.0 as usize].is_some_and(|stride| stride > 0));
-        let is_brief = |(at, instruction): (u32, &Instruction)| {
-            let brief = matches!(
-                instruction,
-                Copy { .. }
-                    | Arithmetic { .. }
-                    | Unary { .. }
-                    | Compare { .. }
-                    | Jump { .. }
-                    | Branch { .. }
-                    | Move { .. }
-                    | Drop(_)
-                    | Length { .. }
-                    | Load { .. }
-                    | Store { .. }
-                    | Ask { .. }
-                    | Emit { .. }
-                    | EndOption
-            );
-            let steers = instruction.result().is_some_and(|result| result == counter.into() || result == high.into());
-            brief && !steers && instruction.target().is_none_or(|target| target > at)
-        };
-        (counts && (target..).zip(body).all(is_brief)).then_some((counter, high))
+    /// Does once what every turn would, and returns the block at which a turn starts.
+    fn open_loop(&mut self, brief: &Loop) -> Block {
+        brief.count.into_iter().for_each(|(counter, high)| self.plan_pause(counter, high));
+        self.hoist(brief);
+        let top = self.builder.create_block();
+        self.builder.ins().jump(top, &[]);
+        self.builder.switch_to_block(top);
+        top
+    }
+
+    fn close_loop(&mut self, brief: &Loop, top: Block, jump: &Instruction) {
+        match brief.count {
+            Some((counter, high)) => self.close_counted_loop(counter, high, top),
+            None => {
+                let outer = self.blocks[brief.top].replace(top);
+                self.instruction(jump);
+                self.blocks[brief.top] = outer;
+            }
+        }
     }
 
     fn plan_pause(&mut self, counter: Scalar, high: Scalar) {
@@ -225,7 +216,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
     }
 
     /// One comparison a turn serves both to end the loop and to poll now and then.
-    fn close_light_loop(&mut self, counter: Scalar, high: Scalar, top: Block) {
+    fn close_counted_loop(&mut self, counter: Scalar, high: Scalar, top: Block) {
         let (now, pause) = (self.get(counter), self.builder.use_var(self.pause));
         let goes_on = self.builder.ins().icmp(IntCC::SignedLessThan, now, pause);
         self.leave_if(goes_on, top);
@@ -240,9 +231,6 @@ impl<W: Compiling> Translator<'_, '_, W> {
     }
 
     fn instruction(&mut self, instruction: &Instruction) {
-        if let Some(((counter, high), top)) = self.light_loop(self.at).zip(instruction.target()) {
-            return self.close_light_loop(counter, high, self.block(top as usize));
-        }
         if instruction.target().is_some_and(|target| target as usize <= self.at) {
             self.poll();
         }
@@ -275,6 +263,14 @@ impl<W: Compiling> Translator<'_, '_, W> {
             Instruction::Emit { ref state, ends } if self.search.is_some() => self.emit_value(state, ends),
             Instruction::EndOption if self.search.is_some() => self.end_option(),
             Instruction::Emit { .. } => _ = self.help(helpers::emit, Path::Common),
+            Instruction::Builtin { to, builtin, ref arguments, .. }
+                if matches!(builtin.action, Action::Pure(_)) && arguments.len() <= 3 =>
+            {
+                self.help(helpers::builtin, Path::Common);
+                if let Register::Scalar(result) = to {
+                    self.reload(Scalar(result));
+                }
+            }
             _ if self.ask(instruction) || self.object_instruction(instruction) => {}
             _ => _ = self.step(Path::Common),
         }
@@ -373,20 +369,26 @@ impl<W: Compiling> Translator<'_, '_, W> {
         self.builder.switch_to_block(done);
     }
 
-    /// The same, where the rare case is a fault: nothing comes back from it.
-    pub fn or_fault(&mut self, common: impl FnOnce(&mut Self, Block)) {
+    /// The same, where nothing comes back from the rare case: the VM goes on from this instruction, or a search declines.
+    pub fn or_leave(&mut self, common: impl FnOnce(&mut Self, Block)) {
         if self.search.is_some() {
             return common(self, self.declined);
         }
-        let (fault, done) = (self.builder.create_block(), self.builder.create_block());
-        let operands = self.scalar_operands();
-        common(self, fault);
+        let (rare, done, live) = (self.builder.create_block(), self.builder.create_block(), self.live_here());
+        let mut values = self.scalar_operands();
+        values.extend(live.into_iter().map(|scalar| (scalar.0, self.get(scalar))));
+        common(self, rare);
         self.builder.ins().jump(done, &[]);
-        self.enter_cold(fault);
-        self.spill(&operands);
+        self.enter_cold(rare);
+        self.spill(&values);
         let at = self.int(self.at as i64);
         self.builder.ins().return_(&[at]);
         self.builder.switch_to_block(done);
+    }
+
+    fn live_here(&self) -> Vec<Scalar> {
+        let words = self.live[self.at].iter().enumerate();
+        words.flat_map(|(at, &word)| set_bits(word).map(move |bit| Scalar((64 * at + bit) as u32))).collect()
     }
 
     fn scalar_operands(&mut self) -> Vec<(u32, Value)> {
@@ -445,6 +447,11 @@ impl<W: Compiling> Translator<'_, '_, W> {
         if self.search.is_some() {
             return self.leave_if(stopped, self.declined);
         }
-        self.either(|this, stop| this.leave_if(stopped, stop), |this| _ = this.help(helpers::stopped, Path::Rare));
+        let (stop, done) = (self.builder.create_block(), self.sibling_block());
+        self.builder.ins().brif(stopped, stop, &[], done, &[]);
+        self.enter_cold(stop);
+        self.help(helpers::stopped, Path::Common);
+        self.builder.ins().jump(self.failed, &[]);
+        self.builder.switch_to_block(done);
     }
 }

@@ -7,6 +7,7 @@ mod input;
 pub mod lazy;
 pub mod list;
 mod pack;
+pub mod portable;
 pub mod position;
 pub mod print;
 pub mod set;
@@ -16,7 +17,7 @@ mod value;
 use std::sync::Arc;
 
 pub use host::{Host, output_fault};
-pub use store::{GameId, Store};
+pub use store::{GameId, KEPT, Store};
 pub use value::{Map, Value};
 
 use crate::limits::Limits;

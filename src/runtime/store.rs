@@ -3,22 +3,25 @@
 //! A state that fits 63 bits is its own key. Any other is kept here once, and its key is its place with the top bit set.
 
 use std::hash::BuildHasher;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Value;
+use super::list::Storage;
 use super::pack::{Reader, Writer};
 use super::print::Printer;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits::Limits;
+use crate::math::grid::Grid;
 use crate::math::integer::{unzigzag, zigzag};
 use crate::solver::Part;
 use crate::solver::dense::lane_bits;
 use crate::types::{Field, Layout, Type};
 
-const KEPT: u64 = 1 << 63;
+pub const KEPT: u64 = 1 << 63;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct GameId(pub usize);
@@ -29,6 +32,10 @@ enum Packing {
     Lanes(u32),
     /// The one field is a set, which is its own key when it is small.
     Word,
+    /// The one field is a list of scalars, which is its own key when it is short: see `pack_lone`.
+    Row,
+    /// The one field is a grid, which is its own key, a byte to a row, when it lies within 8 by 8.
+    Board,
     Coded,
 }
 
@@ -40,15 +47,20 @@ pub struct Ruleset {
     packing: Packing,
 }
 
+#[derive(Clone, Default)]
+pub struct Kept {
+    /// Each state: the number of its words, then those.
+    pub words: Vec<u64>,
+    places: HashTable<usize>,
+}
+
 #[derive(Default)]
 pub struct Store {
     rulesets: Vec<Ruleset>,
     by_value: FxHashMap<(GameId, Vec<Value>), u32>,
     /// Rulesets named lately, with the very values used, so that naming one again hashes nothing large.
     recent: Vec<(GameId, Vec<Value>, u32)>,
-    /// Each kept state: the number of its words, then those.
-    kept: Vec<u64>,
-    places: HashTable<usize>,
+    pub(super) kept: Kept,
     writer: Writer,
 }
 
@@ -65,6 +77,10 @@ impl Store {
         &self.rulesets[id as usize]
     }
 
+    pub fn rulesets(&self) -> &[Ruleset] {
+        &self.rulesets
+    }
+
     pub fn instantiate(&mut self, game: GameId, layout: &Arc<Layout>, parameters: &[Value]) -> u32 {
         let same = |values: &[Value]| values.iter().zip(parameters).all(|(a, b)| a.identity() == b.identity());
         if let Some(&(_, _, id)) = self.recent.iter().rev().find(|(named, values, _)| *named == game && same(values)) {
@@ -74,6 +90,8 @@ impl Store {
             let packing = match &layout.fields[..] {
                 _ if layout.is_scalar() => Packing::Lanes(lane_bits(layout.fields.len())),
                 [Field { ty: Type::Set(_), .. }] => Packing::Word,
+                [Field { ty: list @ Type::List(_), .. }] if Storage::of(list) == Storage::Ints => Packing::Row,
+                [Field { ty: Type::Grid, .. }] => Packing::Board,
                 _ => Packing::Coded,
             };
             self.rulesets.push(Ruleset { game, layout: layout.clone(), parameters: parameters.to_vec(), packing });
@@ -102,15 +120,37 @@ impl Store {
         Some(Part { family, key })
     }
 
+    /// The part with this one field, if that is a small set or grid, or a short list. The list's key is, from the top, a 1,
+    /// the items in equal widths, and four bits for that width less one.
+    #[inline(always)]
+    pub fn pack_lone(&self, family: u32, value: &Value) -> Option<Part> {
+        let key = match (self.ruleset(family).packing, value) {
+            (Packing::Word, &Value::Bits(key @ ..KEPT)) => key,
+            (Packing::Board, Value::Grid(grid)) => grid.word_of_bytes().filter(|&key| key < KEPT)?,
+            (Packing::Row, Value::Ints(items)) if items.len() <= 58 => {
+                // Four bits are enough for most boards, so they are tried as the width is being found.
+                let (all, nibbles) = items.iter().fold((0, 1), |(all, key), &n| (all | n as u64, key << 4 | n as u64));
+                let width = if all < 16 && items.len() <= 14 { 4 } else { 64 - (all | 1).leading_zeros() as usize };
+                if width > 16 || width * items.len() > 58 {
+                    return None;
+                }
+                (if width == 4 { nibbles } else { items.iter().fold(1, |key, &n| key << width | n as u64) }) << 4
+                    | (width as u64 - 1)
+            }
+            _ => return None,
+        };
+        Some(Part { family, key })
+    }
+
     #[inline]
     pub fn pack(&mut self, family: u32, values: &[Value], limits: &Limits) -> Result<Part> {
         if let Some(part) = self.pack_lanes(family, values.iter().map(Value::int)) {
             return Ok(part);
         }
-        let ruleset = &self.rulesets[family as usize];
-        if let (Packing::Word, &[Value::Bits(key @ ..KEPT)]) = (ruleset.packing, values) {
-            return Ok(Part { family, key });
+        if let Some(part) = values.first().and_then(|value| self.pack_lone(family, value)) {
+            return Ok(part);
         }
+        let ruleset = &self.rulesets[family as usize];
         self.writer.clear();
         for (value, field) in values.iter().zip(&ruleset.layout.fields) {
             if field.natural && value.int() < 0 {
@@ -125,7 +165,7 @@ impl Store {
     }
 
     fn keep(&mut self, limits: &Limits) -> Result<usize> {
-        let Store { writer, kept, places, .. } = self;
+        let Store { writer, kept: Kept { words: kept, places }, .. } = self;
         writer.words.extend((writer.last != 0).then_some(writer.last));
         let hash = FxBuildHasher.hash_one(&writer.words[..]);
         if let Some(&place) = places.find(hash, |&place| words_at(kept, place) == writer.words) {
@@ -155,9 +195,26 @@ impl Store {
         let fields = ruleset.layout.fields.iter().zip(values);
         let inline = [part.key];
         let words = match ruleset.packing {
-            _ if part.key >= KEPT => words_at(&self.kept, (part.key - KEPT) as usize),
+            _ if part.key >= KEPT => words_at(&self.kept.words, (part.key - KEPT) as usize),
             Packing::Coded => &inline,
             Packing::Word => return fields.for_each(|(_, value)| *value = Value::Bits(part.key)),
+            Packing::Board => {
+                let rows = part.key.to_le_bytes().map(u64::from);
+                return fields.for_each(|(_, value)| *value = Value::grid(Grid::from_rows(rows.into_iter())));
+            }
+            Packing::Row => {
+                let (width, packed) = ((part.key & 15) as u32 + 1, part.key >> 4);
+                return fields.for_each(|(_, list)| {
+                    list.reset(Storage::Ints);
+                    if let Value::Ints(items) = list {
+                        Rc::make_mut(items).extend(
+                            (0..packed.ilog2() / width)
+                                .rev()
+                                .map(|at| (packed >> (width * at) & ((1 << width) - 1)) as i64),
+                        );
+                    }
+                });
+            }
             Packing::Lanes(bits) => {
                 for (at, (field, value)) in fields.enumerate() {
                     let lane = part.key >> (bits * at as u32) & ((1 << bits) - 1);
@@ -168,6 +225,29 @@ impl Store {
         };
         let mut reader = Reader::new(words);
         fields.for_each(|(field, value)| reader.value_into(value, &field.ty));
+    }
+
+    /// A rough measure of how much play a part holds: its cells, its elements, or the sum of its numbers.
+    pub fn size(&self, part: Part) -> u64 {
+        fn weigh(value: &Value) -> u64 {
+            match value {
+                Value::Int(n) => n.unsigned_abs(),
+                Value::Ints(items) => items.iter().fold(0, |sum: u64, n| sum.saturating_add(n.unsigned_abs())),
+                Value::List(items) => items.iter().map(weigh).fold(0, u64::saturating_add),
+                other => other.len() as u64,
+            }
+        }
+        match self.ruleset(part.family).packing {
+            Packing::Word if part.key < KEPT => part.key.count_ones().into(),
+            // Of two boards with as many cells, the one with fewer neighbouring pairs is nearer to falling apart.
+            Packing::Board if part.key < KEPT => {
+                let (cells, across) = (part.key, part.key >> 1 & 0x7f7f_7f7f_7f7f_7f7f);
+                u64::from(cells.count_ones() + (cells & cells >> 8).count_ones() + (cells & across).count_ones())
+            }
+            Packing::Board => u64::MAX / 2 + weigh(&self.unpack(part)[0]),
+            Packing::Row if part.key & (KEPT | 15) == 3 => (1..16).map(|at| part.key >> (4 * at) & 15).sum(),
+            _ => self.unpack(part).iter().map(weigh).fold(0, u64::saturating_add),
+        }
     }
 
     pub fn unpack(&self, part: Part) -> Vec<Value> {

@@ -5,12 +5,16 @@
 
 mod evaluate;
 mod heap;
+mod leaps;
 mod linear;
 mod moves;
 mod rays;
+mod tiling;
 
 pub use heap::heap_code;
+pub use leaps::leaps;
 pub use rays::ray_directions;
+pub use tiling::tiling;
 
 use crate::runtime::Value;
 use crate::runtime::builtins::{Native, Site};

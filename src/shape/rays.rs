@@ -37,10 +37,8 @@ pub fn ray_directions(
         let mut corner = [0; UNKNOWNS];
         corner[NEW_NAMES] = 1;
         let holds_on_the_ray = |form: &Linear| form.factors.iter().all(|&factor| factor >= 0) && form.at(&corner) >= 0;
-        for name in NEW_NAMES..NEW_NAMES + 3 {
-            if !region.implies(&Linear::unknown(name).plus(-corner[name])?)?
-                || !region.forms.iter().all(holds_on_the_ray)
-            {
+        for (name, least) in (NEW_NAMES..).zip([1, 0, 0]) {
+            if !region.implies(&Linear::unknown(name).plus(-least)?)? || !region.forms.iter().all(holds_on_the_ray) {
                 return misfit(NOT_A_RAY);
             }
         }

@@ -88,6 +88,9 @@ impl Dense {
 
     #[inline]
     pub fn index(&self, key: u64) -> Option<usize> {
+        if self.lanes == 1 {
+            return (key < self.sides[0]).then_some(key as usize);
+        }
         let mut index = 0;
         for (lane, &side) in self.sides[..self.lanes].iter().enumerate() {
             let coordinate = self.coordinate(key, lane);
@@ -118,6 +121,25 @@ impl Dense {
             0 => self.cells[at] = bytes[0],
             1 => self.cells[at..at + 2].copy_from_slice(&bytes[..2]),
             _ => self.cells[at..at + 4].copy_from_slice(&bytes),
+        }
+    }
+
+    pub fn set_all(&mut self, first: usize, values: &[u32]) {
+        let cells = &mut self.cells[first << self.shift..];
+        match self.shift {
+            0 => cells.iter_mut().zip(values).for_each(|(cell, value)| *cell = (value + 1) as u8),
+            1 => cells
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(values)
+                .for_each(|(cell, value)| *cell = ((value + 1) as u16).to_le_bytes()),
+            _ => cells
+                .as_chunks_mut()
+                .0
+                .iter_mut()
+                .zip(values)
+                .for_each(|(cell, value)| *cell = (value + 1).to_le_bytes()),
         }
     }
 
@@ -153,7 +175,7 @@ impl Dense {
             }
             if coordinate >= *side {
                 // An odd stride keeps a column's cells out of each other's cache lines.
-                *side = (coordinate.max(*side + *side / 2) + 3 | 1).min(1 << self.lane_bits);
+                *side = ((coordinate.max(*side + *side / 2) + 3) | 1).min(1 << self.lane_bits);
             }
         }
         let volume = sides.iter().try_fold(1u64, |volume, &side| volume.checked_mul(side)).filter(|&v| v <= most);

@@ -1,120 +1,165 @@
-//! An open-addressing map from keys to 32-bit cells.
+//! An open-addressing map from keys to 32-bit cells, which several threads may share.
+//!
+//! A large map is split into shards that grow one at a time, so that growth neither doubles the memory nor keeps
+//! Ctrl-C waiting. Each thread reads the shards that it last saw, with no lock; a stale one can only lack entries.
+//! Writing takes the shard's lock.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::limits::{Limits, Stop};
 
-/// Twelve bytes. A cell of 0 marks a free slot.
-#[derive(Clone, Copy, Debug, Default)]
+/// Twelve bytes. A cell of 0 marks a free slot; the key is written first, and never changes.
+#[derive(Debug, Default)]
 struct Slot {
-    halves: [u32; 2],
-    cell: u32,
+    halves: [AtomicU32; 2],
+    cell: AtomicU32,
 }
 
 impl Slot {
-    fn key(self) -> u64 {
-        u64::from(self.halves[0]) | u64::from(self.halves[1]) << 32
+    #[inline]
+    fn key(&self) -> u64 {
+        u64::from(self.halves[0].load(Relaxed)) | u64::from(self.halves[1].load(Relaxed)) << 32
+    }
+
+    #[inline]
+    fn fill(&self, key: u64, cell: u32) {
+        self.halves[0].store(key as u32, Relaxed);
+        self.halves[1].store((key >> 32) as u32, Relaxed);
+        self.cell.store(cell, Release);
     }
 }
 
-#[derive(Debug, Default)]
-struct Shard {
-    slots: Vec<Slot>,
-    used: usize,
-}
+type Slots = Arc<[Slot]>;
 
-/// A large map is split into shards that grow one at a time, so that growth neither doubles the memory nor
-/// keeps Ctrl-C waiting.
-#[derive(Debug, Default)]
+/// On a cache line of its own.
+#[derive(Debug)]
+#[repr(align(64))]
+struct Shard(Mutex<(Slots, usize)>);
+
+/// A clone shares the entries.
+#[derive(Clone, Debug, Default)]
 pub struct Hashed {
-    shards: Vec<Shard>,
+    shards: Arc<[Shard]>,
+    seen: Vec<Slots>,
 }
 
 const SHARDS: usize = 256;
-const SPLIT_AT: usize = 1 << 15;
+const SPLIT_AT: usize = 1 << 14;
 
 #[inline]
 fn scramble(key: u64) -> u64 {
-    let wide = u128::from(key ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
-    (wide as u64 ^ (wide >> 64) as u64).wrapping_mul(0xd6e8_feb8_6659_fd93)
+    (key ^ key >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
-impl Shard {
-    /// The slot of a key, or the free one where it belongs.
-    #[inline]
-    fn find(&self, key: u64, hash: u64) -> usize {
-        let mut at = ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize;
-        while self.slots[at].key() != key && self.slots[at].cell != 0 {
-            at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
+#[inline]
+fn home(slots: &[Slot], hash: u64) -> usize {
+    ((u128::from(hash << 8) * slots.len() as u128) >> 64) as usize
+}
+
+/// The slot of a key, or the free one where it belongs, with its cell.
+#[inline]
+fn find(slots: &[Slot], key: u64, hash: u64) -> (&Slot, u32) {
+    let mut at = home(slots, hash);
+    loop {
+        let (slot, cell) = (&slots[at], slots[at].cell.load(Acquire));
+        if cell == 0 || slot.key() == key {
+            return (slot, cell);
         }
-        at
+        at = if at + 1 == slots.len() { 0 } else { at + 1 };
     }
+}
 
-    fn with_room(slots: usize) -> Shard {
-        Shard { slots: vec![Slot::default(); slots], used: 0 }
-    }
+fn entries(slots: &[Slot]) -> impl Iterator<Item = (u64, u32)> + '_ {
+    slots
+        .iter()
+        .filter_map(|slot| Some((slot.cell.load(Acquire), slot)).filter(|found| found.0 != 0))
+        .map(|(cell, slot)| (slot.key(), cell))
+}
 
-    #[inline]
-    fn put(&mut self, slot: Slot) {
-        let at = self.find(slot.key(), scramble(slot.key()));
-        self.used += usize::from(self.slots[at].cell == 0);
-        self.slots[at] = slot;
-    }
+fn blank(size: usize) -> Slots {
+    (0..size).map(|_| Slot::default()).collect()
 }
 
 impl Hashed {
+    fn with_shards(sizes: impl Iterator<Item = usize>) -> Hashed {
+        let seen: Vec<Slots> = sizes.map(blank).collect();
+        Hashed { shards: seen.iter().map(|slots| Shard(Mutex::new((slots.clone(), 0)))).collect(), seen }
+    }
+
     #[inline]
     fn shard_of(&self, hash: u64) -> usize {
-        (hash >> 24) as usize & self.shards.len().wrapping_sub(1)
+        (hash >> 56) as usize & self.seen.len().wrapping_sub(1)
     }
 
     /// 0 if the key is absent.
     #[inline]
     pub fn get(&self, key: u64) -> u32 {
         let hash = scramble(key);
-        self.shards.get(self.shard_of(hash)).map_or(0, |shard| shard.slots[shard.find(key, hash)].cell)
+        self.seen.get(self.shard_of(hash)).map_or(0, |slots| find(slots, key, hash).1)
     }
 
+    /// Starts to fetch a key's slot, so that the cache misses of many look-ups overlap.
     #[inline]
-    pub fn set(&mut self, key: u64, cell: u32, limits: &Limits) -> Result<(), Stop> {
+    #[allow(unsafe_code)]
+    pub fn prefetch(&self, key: u64) {
         let hash = scramble(key);
-        while self.shards.get(self.shard_of(hash)).is_none_or(|shard| 4 * shard.used >= 3 * shard.slots.len()) {
-            self.grow(self.shard_of(hash), limits)?;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(slots) = self.seen.get(self.shard_of(hash)) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: a prefetch has no effect but on the cache, and every x86-64 processor has it.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(slots.as_ptr().wrapping_add(home(slots, hash)).cast()) };
         }
-        let shard = self.shard_of(hash);
-        self.shards[shard].put(Slot { halves: [key as u32, (key >> 32) as u32], cell });
+    }
+
+    /// Replaces a key's cell, 0 if it is absent, by one that is not 0.
+    #[inline]
+    pub fn update(&mut self, key: u64, limits: &Limits, change: impl FnOnce(u32) -> u32) -> Result<(), Stop> {
+        match &self.seen[..] {
+            [] => *self = Hashed::with_shards([8].into_iter()),
+            [only] if only.len() >= SPLIT_AT => self.split(limits)?,
+            _ => {}
+        }
+        let hash = scramble(key);
+        let index = self.shard_of(hash);
+        let (slots, used) = &mut *self.shards[index].0.lock().unwrap_or_else(PoisonError::into_inner);
+        if 3 * *used >= 2 * slots.len() {
+            limits.reserve(2 * slots.len(), size_of::<Slot>())?;
+            let wider = blank(2 * slots.len());
+            entries(slots).for_each(|(key, cell)| find(&wider, key, scramble(key)).0.fill(key, cell));
+            *slots = wider;
+        }
+        if !Arc::ptr_eq(slots, &self.seen[index]) {
+            self.seen[index] = slots.clone();
+        }
+        let (slot, old) = find(slots, key, hash);
+        *used += usize::from(old == 0);
+        slot.fill(key, change(old));
         Ok(())
     }
 
+    /// Gives it its final number of shards. Only then may it be shared.
     #[cold]
-    fn grow(&mut self, index: usize, limits: &Limits) -> Result<(), Stop> {
-        let Some(size) = self.shards.get(index).map(|shard| shard.slots.len()) else {
-            self.shards.push(Shard::with_room(8));
-            return Ok(());
-        };
-        limits.reserve(2 * size, size_of::<Slot>())?;
-        if self.shards.len() == 1 && size >= SPLIT_AT {
+    pub fn split(&mut self, limits: &Limits) -> Result<(), Stop> {
+        if self.seen.len() < SHARDS {
             // Unequal sizes make the shards fill at different times.
-            let shards = (0..SHARDS).map(|shard| Shard::with_room(size / SHARDS * (SHARDS + shard) / SHARDS));
-            let whole = std::mem::replace(self, Hashed { shards: shards.collect() });
-            return whole.iter().try_for_each(|(key, cell)| self.set(key, cell, limits));
+            let mut split = Hashed::with_shards((0..SHARDS).map(|shard| SPLIT_AT / SHARDS * (SHARDS + shard) / SHARDS));
+            self.iter().try_for_each(|(key, cell)| split.update(key, limits, |_| cell))?;
+            *self = split;
         }
-        let old = std::mem::replace(&mut self.shards[index], Shard::with_room(2 * size));
-        old.slots.into_iter().filter(|slot| slot.cell != 0).for_each(|slot| self.shards[index].put(slot));
         Ok(())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (u64, u32)> + '_ {
-        self.shards
-            .iter()
-            .flat_map(|shard| &shard.slots)
-            .filter(|slot| slot.cell != 0)
-            .map(|slot| (slot.key(), slot.cell))
+        self.seen.iter().flat_map(|slots| entries(slots))
     }
 
     pub fn len(&self) -> usize {
-        self.shards.iter().map(|shard| shard.used).sum()
+        self.shards.iter().map(|shard| shard.0.lock().unwrap_or_else(PoisonError::into_inner).1).sum()
     }
 
     pub fn bytes(&self) -> usize {
-        self.shards.iter().map(|shard| size_of_val(&shard.slots[..])).sum()
+        self.seen.iter().map(|slots| size_of_val(&slots[..])).sum()
     }
 }

@@ -4,9 +4,11 @@ pub mod dense;
 mod hashed;
 pub mod kernels;
 pub mod period;
+pub mod prune;
 mod search;
 mod table;
 
+pub use hashed::Hashed;
 pub use search::{Solver, value};
 pub use table::Table;
 
@@ -76,6 +78,18 @@ impl Options {
         }
     }
 
+    /// Puts the options in another order, a different one for each number.
+    pub fn reorder(&mut self, number: usize) {
+        self.entries.reverse();
+        // Reversed, each option's mark stands on its first part; it belongs on the part before that.
+        for at in 0..self.entries.len() {
+            self.entries[at].last = self.entries.get(at + 1).is_none_or(|next| next.last);
+        }
+        let wanted = (number - 1).wrapping_mul(0x9e37_79b9) % self.entries.len().max(1);
+        let start = self.entries[..wanted].iter().rposition(|entry| entry.last).map_or(0, |last| last + 1);
+        self.entries.rotate_left(start);
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[Entry]> {
         self.entries.split_inclusive(|entry| entry.last)
     }
@@ -100,4 +114,14 @@ pub trait Game {
     fn expand(&mut self, part: Part, options: &mut Options) -> Result<Option<u64>, Self::Error>;
 
     fn error(&mut self, failure: Failure) -> Self::Error;
+
+    /// Whether a family's positions are worth the search that prunes.
+    fn prunes(&self, _family: u32) -> bool {
+        false
+    }
+
+    /// Roughly how hard a part is; the search that prunes tries easy options first.
+    fn size(&self, _part: Part) -> u64 {
+        0
+    }
 }

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::{Entry, Failure, Game, Options, Part, Table};
-use crate::limits::Limits;
+use crate::limits::{Limits, Stop};
 use crate::math::nimber::mex;
 
 /// Positions this near the query never unwind: listing their options again for every deep child would be quadratic.
@@ -24,7 +24,9 @@ pub struct Solver {
     /// Boxed, since compiled code holds their addresses.
     #[expect(clippy::vec_box)]
     tables: Vec<Box<Table>>,
-    limits: Arc<Limits>,
+    pub(super) limits: Arc<Limits>,
+    /// Whether a cycle is being spelt out, so that every step must pass through here.
+    pub traces: bool,
     spare: Vec<Options>,
     depth: usize,
     entries_held: usize,
@@ -39,6 +41,7 @@ impl Solver {
         Solver {
             tables: Vec::new(),
             limits,
+            traces: false,
             spare: Vec::new(),
             depth: 0,
             entries_held: 0,
@@ -66,9 +69,48 @@ impl Solver {
         &mut self.tables[family as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn known(&self, part: Part) -> Option<u64> {
-        part.as_nimber().or_else(|| self.table(part.family).get(part.key))
+        if part.family == Part::NIMBERS { Some(part.key) } else { self.table(part.family).get(part.key) }
+    }
+
+    /// Whether a part has a value, if that is known.
+    #[inline]
+    pub fn settled(&self, part: Part, value: u64) -> Option<bool> {
+        if part.family == Part::NIMBERS {
+            Some(part.key == value)
+        } else {
+            self.table(part.family).settled(part.key, value)
+        }
+    }
+
+    #[inline]
+    pub(super) fn keep(&mut self, part: Part, value: u64) -> Result<(), Stop> {
+        self.limits.count_positions(1);
+        self.tables[part.family as usize].set(part.key, value, &self.limits)
+    }
+
+    pub(super) fn rule_out(&mut self, part: Part, values: u32) -> Result<(), Stop> {
+        self.tables[part.family as usize].rule_out(part.key, values, &self.limits)
+    }
+
+    /// Turns the parts whose values are known into nimbers, and returns whether that is all of them.
+    #[inline]
+    pub(super) fn look_up(&self, options: &mut Options) -> bool {
+        let mut all = true;
+        for batch in options.entries.chunks_mut(64) {
+            batch
+                .iter()
+                .filter(|entry| entry.family != Part::NIMBERS)
+                .for_each(|entry| self.table(entry.family).prefetch(entry.key));
+            for entry in batch {
+                match self.known(entry.part()) {
+                    Some(value) => (entry.family, entry.key) = (Part::NIMBERS, value),
+                    None => all = false,
+                }
+            }
+        }
+        all
     }
 
     pub fn is_unwinding(&self) -> bool {
@@ -151,7 +193,12 @@ fn work_back<G: Game>(game: &mut G, start: Part, every_step: bool) -> Result<u64
                     (at, false) if every_step => {
                         return Err(game.error(Failure::Cycle(waypoints.drain(at..).collect())));
                     }
-                    (_, false) => return work_back(game, part, true),
+                    (_, false) => {
+                        let outer = std::mem::replace(&mut game.solver().traces, true);
+                        let result = work_back(game, part, true);
+                        game.solver().traces = outer;
+                        return result;
+                    }
                 }
             }
         }
@@ -187,7 +234,7 @@ fn descend<G: Game>(game: &mut G, part: Part) -> Result<u64, G::Error> {
         solver.line.push(part);
     }
     let value = result?;
-    let stored = solver.tables[part.family as usize].set(part.key, value, &solver.limits).and(solver.limits.poll());
+    let stored = solver.keep(part, value).and(solver.limits.poll());
     stored.map(|()| value).map_err(|stop| game.error(Failure::Stopped(stop, part)))
 }
 
@@ -196,15 +243,7 @@ fn evaluate<G: Game>(game: &mut G, part: Part, options: &mut Options) -> Result<
     if let Err(stop) = solver.limits.poll() {
         return Err(game.error(Failure::Stopped(stop, part)));
     }
-    // Looking everything up first lets the cache misses overlap.
-    let mut unknown = false;
-    for entry in &mut options.entries {
-        match solver.known(entry.part()) {
-            Some(value) => (entry.family, entry.key) = (Part::NIMBERS, value),
-            None => unknown = true,
-        }
-    }
-    if unknown {
+    if !solver.look_up(options) {
         let held = if solver.is_anchored() { options.entries.len() / ANCHORED } else { options.entries.len() };
         solver.entries_held += held;
         let solved = options.entries.iter_mut().try_for_each(|entry| value(game, entry.part()).map(|v| entry.key = v));
@@ -218,6 +257,8 @@ fn evaluate<G: Game>(game: &mut G, part: Part, options: &mut Options) -> Result<
         small |= if value < 64 { 1 << value } else { 0 };
         moves += 1;
     }
-    game.solver().table_mut(part.family).moves += moves as u64;
+    let table = game.solver().table_mut(part.family);
+    table.moves += moves as u64;
+    table.sums += (options.entries.len() - moves) as u64;
     Ok(if small == u64::MAX { mex(moves, options.iter().map(xor)) } else { small.trailing_ones().into() })
 }

@@ -9,7 +9,10 @@ use crate::limits::{Limits, Stop};
 /// The box may hold this many cells for each position met. A hashed value costs about 20 bytes.
 const CELLS_PER_POSITION: u64 = 64;
 
-/// It holds finished values only, so a search that stops leaves it usable.
+/// A hashed cell holds a value plus one, or else this bit and the bits of the values that are ruled out.
+const OPEN: u32 = 1 << 31;
+
+/// It holds finished facts only, so a search that stops leaves it usable.
 #[derive(Debug)]
 pub struct Table {
     pub dense: Dense,
@@ -19,24 +22,77 @@ pub struct Table {
     pub moves: u64,
     /// How many values came from a kernel.
     pub filled: u64,
+    /// How many times the search that prunes listed a position's options.
+    pub questions: u64,
+    /// How many options were sums.
+    pub sums: u64,
+    pub is_shared: bool,
     hashed: Hashed,
+    /// For keys with the top bit set, which mean something to one thread only.
+    private: Hashed,
     /// Values that fit no cell.
     huge: FxHashMap<u64, u64>,
 }
 
 impl Table {
     pub fn new(lanes: usize) -> Table {
-        let (hashed, huge) = Default::default();
-        Table { dense: Dense::new(lanes), expansions: 0, solved: 0, moves: 0, filled: 0, hashed, huge }
+        let (hashed, private, huge) = Default::default();
+        Table {
+            dense: Dense::new(lanes),
+            expansions: 0,
+            solved: 0,
+            moves: 0,
+            filled: 0,
+            questions: 0,
+            sums: 0,
+            is_shared: false,
+            hashed,
+            private,
+            huge,
+        }
+    }
+
+    /// The part of the hash table that a key belongs in.
+    #[inline]
+    fn map(&self, key: u64) -> &Hashed {
+        if key >> 63 == 0 { &self.hashed } else { &self.private }
     }
 
     #[inline]
+    fn map_mut(&mut self, key: u64) -> &mut Hashed {
+        if key >> 63 == 0 { &mut self.hashed } else { &mut self.private }
+    }
+
+    #[inline(always)]
     pub fn get(&self, key: u64) -> Option<u64> {
         let found = match self.dense.index(key) {
             Some(index) => self.dense.get(index),
-            None => u64::from(self.hashed.get(key)).checked_sub(1),
+            None => {
+                Some(self.map(key).get(key)).filter(|cell| (1..OPEN).contains(cell)).map(|cell| u64::from(cell) - 1)
+            }
         };
         if found.is_some() || self.huge.is_empty() { found } else { self.huge.get(&key).copied() }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, key: u64) {
+        self.map(key).prefetch(key);
+    }
+
+    /// Whether a key has a value, if that is known.
+    #[inline]
+    pub fn settled(&self, key: u64, value: u64) -> Option<bool> {
+        let is_ruled_out = |cell: u32| cell >= OPEN && value < 31 && cell >> value & 1 == 1;
+        self.get(key).map(|known| known == value).or_else(|| is_ruled_out(self.map(key).get(key)).then_some(false))
+    }
+
+    /// Notes, as bits, values that a key does not have.
+    pub fn rule_out(&mut self, key: u64, values: u32, limits: &Limits) -> Result<(), Stop> {
+        self.map_mut(key).update(
+            key,
+            limits,
+            |cell| if (1..OPEN).contains(&cell) { cell } else { cell | values | OPEN },
+        )
     }
 
     #[inline]
@@ -45,15 +101,31 @@ impl Table {
         if value >= self.dense.tier.bound() && !self.dense.raise(Tier::of(value), limits) {
             return Err(Stop::Memory);
         }
-        if value >= Tier::Long.bound() {
+        if value + 1 >= OPEN.into() {
             self.huge.insert(key, value);
             return Ok(());
         }
         match self.dense.index(key) {
             Some(index) => self.dense.set(index, value),
-            None => self.hashed.set(key, value as u32 + 1, limits)?,
+            None => self.map_mut(key).update(key, limits, |_| value as u32 + 1)?,
         }
         Ok(())
+    }
+
+    /// Whether a value for this key would be of use to another thread.
+    #[inline]
+    pub fn can_share(&self, key: u64) -> bool {
+        key >> 63 == 0 && self.dense.index(key).is_none()
+    }
+
+    /// The hash table, for another thread to `join`, if it holds most of the family. The box then stops growing.
+    pub fn share(&mut self, limits: &Limits) -> Option<Hashed> {
+        self.is_shared |= self.hashed.len() > 0 && !self.is_mostly_dense() && self.hashed.split(limits).is_ok();
+        self.is_shared.then(|| self.hashed.clone())
+    }
+
+    pub fn join(&mut self, hashed: Hashed) {
+        (self.hashed, self.is_shared) = (hashed, true);
     }
 
     /// Counts a position about to be expanded, and grows the box around it if the work so far warrants that.
@@ -61,7 +133,7 @@ impl Table {
     pub fn meet(&mut self, key: u64, limits: &Limits) {
         self.expansions += 1;
         let most = 256 + CELLS_PER_POSITION * self.expansions.max(self.solved);
-        if self.dense.index(key).is_none() && self.dense.include(key, most, limits) {
+        if !self.is_shared && self.dense.index(key).is_none() && self.dense.include(key, most, limits) {
             self.migrate();
         }
     }
@@ -83,7 +155,7 @@ impl Table {
         }
         coordinates[self.dense.lanes - 1] += values.len() as u64 - 1;
         let first = self.make_room(coordinates, limits)? + 1 - values.len();
-        values.iter().zip(first..).for_each(|(&value, index)| self.dense.set(index, value.into()));
+        self.dense.set_all(first, values);
         self.filled += values.len() as u64;
         Ok(())
     }
@@ -91,22 +163,26 @@ impl Table {
     #[cold]
     fn migrate(&mut self) {
         let mut moved = 0;
-        for (key, cell) in self.hashed.iter() {
-            if let Some(index) = self.dense.index(key) {
-                self.dense.set(index, u64::from(cell) - 1);
-                moved += 1;
+        let greatest = self.hashed.iter().map(|entry| entry.1).filter(|&cell| cell < OPEN).max().unwrap_or(1);
+        // Another thread may have found a value that is too wide for the cells; then they are found again.
+        if u64::from(greatest) <= self.dense.tier.bound() {
+            for (key, cell) in self.hashed.iter().filter(|entry| entry.1 < OPEN) {
+                if let Some(index) = self.dense.index(key) {
+                    self.dense.set(index, u64::from(cell) - 1);
+                    moved += 1;
+                }
             }
         }
-        if moved == self.hashed.len() {
+        if moved == self.hashed.len() && !self.is_shared {
             self.hashed = Hashed::default();
         }
     }
 
     pub fn bytes(&self) -> usize {
-        self.dense.cells.len() + self.hashed.bytes() + self.huge.capacity() * 17
+        self.dense.cells.len() + self.hashed.bytes() + self.private.bytes() + self.huge.capacity() * 17
     }
 
     pub fn is_mostly_dense(&self) -> bool {
-        self.hashed.len() as u64 * 2 <= self.solved
+        (self.hashed.len() + self.private.len()) as u64 * 2 <= self.solved
     }
 }

@@ -54,7 +54,7 @@ impl Registers<'_> {
     }
 
     #[inline(always)]
-    fn object<'v>(&'v self, register: Register, runtime: &'v Runtime) -> &'v Value {
+    pub fn object<'v>(&'v self, register: Register, runtime: &'v Runtime) -> &'v Value {
         match register {
             Register::Global(at) => &runtime.globals[at as usize],
             Register::Object(at) | Register::Scalar(at) => &self.objects[at as usize],
@@ -167,21 +167,30 @@ impl Registers<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn part<W: World>(&self, world: &mut W, state: &State) -> Result<Part> {
-        let ruleset = self.int(state.ruleset) as u32;
+        let (ruleset, runtime) = (self.int(state.ruleset) as u32, &mut world.machine().runtime);
         let lane = |field: &Register| if let Register::Scalar(at) = *field { self.scalars[at as usize] } else { 0 };
-        let part = match world.machine().runtime.store.pack_lanes(ruleset, state.fields.iter().map(lane)) {
+        let quick = match *state.fields {
+            [Register::Object(at)] => runtime.store.pack_lone(ruleset, &self.objects[at as usize]),
+            _ => runtime.store.pack_lanes(ruleset, state.fields.iter().map(lane)),
+        };
+        let part = match quick {
             Some(part) => part,
-            None => self.with_values(world, &state.fields, |world, fields| {
-                let runtime = &mut world.machine().runtime;
-                runtime.store.pack(ruleset, fields, &runtime.limits)
-            })?,
+            None => self.packed(world, ruleset, &state.fields)?,
         };
         if state.outside {
             world.require(part)?;
         }
         Ok(part)
+    }
+
+    #[inline(never)]
+    fn packed<W: World>(&self, world: &mut W, ruleset: u32, fields: &[Register]) -> Result<Part> {
+        self.with_values(world, fields, |world, fields| {
+            let runtime = &mut world.machine().runtime;
+            runtime.store.pack(ruleset, fields, &runtime.limits)
+        })
     }
 }
 
@@ -271,7 +280,7 @@ pub fn step<W: World>(world: &mut W, instruction: &Instruction, mut registers: R
     Ok(false)
 }
 
-#[inline]
+#[inline(always)]
 pub fn emit<W: World>(world: &mut W, state: &State, ends: bool, registers: &Registers) -> Result<()> {
     let part = registers.part(world, state)?;
     world.machine().options.push(part);
@@ -307,7 +316,7 @@ fn effect<W: World>(world: &mut W, instruction: &Instruction, mut registers: Reg
                 }
             })
         }
-        Instruction::AppendSlice { to, from, low, high } => {
+        Instruction::AppendSlice { to, from, low, high, .. } => {
             let source = registers.get(from, machine);
             let range = checked_slice(registers.int(low), registers.int(high), source.len())?;
             registers.change(to, &[], machine, |list, machine| list.append(&source, range, &machine.runtime.limits))

@@ -76,6 +76,13 @@ impl Grid {
         (self.stride <= 1).then_some(&self.words)
     }
 
+    /// The cells as one word, a byte to a row, if they lie within 8 by 8.
+    #[inline]
+    pub fn word_of_bytes(&self) -> Option<u64> {
+        let rows = self.rows().filter(|rows| rows.len() <= 8 && rows.iter().all(|&row| row < 256))?;
+        Some(rows.iter().rev().fold(0, |word, row| word << 8 | row))
+    }
+
     fn small_rows(&self) -> Option<&[u64]> {
         self.rows().filter(|rows| rows.len() <= 64)
     }

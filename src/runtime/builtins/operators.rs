@@ -89,10 +89,10 @@ pub static SHOW: Builtin = entry("show", "", "", ("", ""), Action::Effect(|call|
 /// Its arguments are a title, and then pairs of a name and a value to report.
 pub static FAIL: Builtin = operator("fail", |call| {
     let fault = Diagnostic::error(call.arguments[0].as_string());
-    Ok(Err((2..call.arguments.len()).step_by(2).fold(fault, |fault, at| {
+    Err((2..call.arguments.len()).step_by(2).fold(fault, |fault, at| {
         let value = call.runtime.quote(&call.arguments[at], &call.site.arguments[at]);
         fault.note(format!("{} is {value}", call.arguments[at - 1].as_string()))
-    }))?)
+    }))
 });
 
 fn made<'a>(call: &Call<'a>) -> &'a Move {

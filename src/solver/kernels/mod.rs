@@ -2,13 +2,17 @@
 
 mod code;
 mod heaps;
+mod leaps;
 mod rays;
 mod simd;
 mod splitting;
 mod subtraction;
+mod tiling;
 
 pub use code::Code;
 pub use heaps::Heaps;
+pub use leaps::Leaps;
 pub use rays::Rays;
 #[cfg(test)]
 pub use simd::PORTABLE;
+pub use tiling::Tiling;

@@ -1,6 +1,9 @@
 //! Games like Wythoff's: a move slides any distance in one of a few directions towards the corner.
 //! Each ray keeps a bitset of the values met along it, so a position's mex is the first gap in their union.
 
+use std::ops::Range;
+
+use super::simd::vectorised;
 use crate::limits::{Limits, Stop};
 
 pub struct Rays {
@@ -86,10 +89,8 @@ impl Rays {
                 limits.poll()?;
                 let (first, end) = (self.done[x], sides[1].min(self.done[x] + 4096));
                 values.clear();
-                match self.directions.len() {
-                    3 => self.stretch(3, x, first..end, &mut values),
-                    count => self.stretch(count, x, first..end, &mut values),
-                }
+                stretch(self, x, first..end, &mut values);
+                limits.count_positions(values.len());
                 self.done[x] = end;
                 take(x, first, &values)?;
             }
@@ -99,35 +100,50 @@ impl Rays {
 
     /// Inlined, so that a constant count unrolls its loops.
     #[inline(always)]
-    fn stretch(&mut self, count: usize, x: usize, ys: std::ops::Range<usize>, values: &mut Vec<u32>) {
+    fn stretch(&mut self, count: usize, x: usize, ys: Range<usize>, values: &mut Vec<u32>) {
         let (directions, seen, full, words) =
             (&self.directions[..count], &mut self.seen[..count], &mut self.full[..count], self.words);
         for y in ys {
             let ray = |at: usize| directions[at][1] * x + directions[at][0] * (self.sides[1] - y);
-            let mut word = (0..count).map(|at| full[at][ray(at)] as usize).max().unwrap_or(0) & !3;
-            let union = loop {
-                let mut union = [0; 4];
-                for (at, seen) in seen.iter().enumerate() {
-                    union.iter_mut().zip(&seen[ray(at) * words + word..][..4]).for_each(|(all, some)| *all |= some);
+            let start = (0..count).fold(0, |most, at| most.max(full[at][ray(at)] as usize)) / 4;
+            // Three bitsets are walked in step; a game with fewer repeats one, and one with more indexes the rest.
+            let [a, b, c] = [0, 1 % count, 2 % count];
+            let (a, b, c) = (
+                &seen[a][ray(a) * words..][..words],
+                &seen[b][ray(b) * words..][..words],
+                &seen[c][ray(c) * words..][..words],
+            );
+            let (mut first, mut gaps, mut union) = (4 * start, 0u32, [0; 4]);
+            while first + 4 <= words {
+                for at in 0..4 {
+                    union[at] = a[first + at] | b[first + at] | c[first + at];
+                    (3..count).for_each(|more| union[at] |= seen[more][ray(more) * words + first + at]);
+                    gaps |= u32::from(union[at] != u64::MAX) << at;
                 }
-                if union[0] & union[1] & union[2] & union[3] != u64::MAX {
-                    break union;
+                if gaps != 0 {
+                    break;
                 }
-                word += 4;
-            };
-            let gap =
-                (union.iter().enumerate().fold(0u32, |gaps, (at, &bits)| gaps | u32::from(bits != u64::MAX) << at))
-                    .trailing_zeros() as usize
-                    % 4;
-            let (word, bit) = (word + gap, union[gap].trailing_ones());
+                first += 4;
+            }
+            let gap = gaps.trailing_zeros() as usize % 4;
+            let (word, bit) = (first + gap, union[gap].trailing_ones());
             for at in 0..count {
                 let (bits, full) = (&mut seen[at][ray(at) * words..][..words], &mut full[at][ray(at)]);
                 bits[word] |= 1 << bit;
-                while bits[*full as usize] == u64::MAX && *full as usize + 1 < words {
+                while bits[word] == u64::MAX && bits[*full as usize] == u64::MAX && *full as usize + 1 < words {
                     *full += 1;
                 }
             }
             values.push(64 * word as u32 + bit);
+        }
+    }
+}
+
+vectorised! {
+    fn stretch(rays: &mut Rays, x: usize, ys: Range<usize>, values: &mut Vec<u32>) -> () {
+        match rays.directions.len() {
+            3 => rays.stretch(3, x, ys, values),
+            count => rays.stretch(count, x, ys, values),
         }
     }
 }

@@ -15,7 +15,7 @@ impl Cell for u8 {}
 impl Cell for u16 {}
 impl Cell for u32 {}
 
-/// So many splits are marked outright, which spares most values a search.
+/// At least so many splits are marked outright, which spares most values a search.
 const SAMPLE: usize = 192;
 
 pub struct Splitting<T> {
@@ -99,6 +99,7 @@ impl<T: Cell> Splitting<T> {
     pub fn extend(&mut self, code: &Code, count: usize, work: &mut u64, limits: &Limits) -> Result<Option<u32>, Stop> {
         while self.values.len() < count {
             limits.poll()?;
+            limits.count_positions(1);
             if self.values.len() >= self.next_census {
                 self.take_census();
             }
@@ -162,8 +163,9 @@ impl<T: Cell> Splitting<T> {
             let (rest, pairs) = (heap - taken, (heap - taken - usize::from(!equal)) / 2);
             (rest, equal, &values[1..=pairs], &self.reversed[self.reversed.len() - rest..][..pairs])
         });
+        let sample = if self.sparse.is_some() { SAMPLE.max(seen.len() / 2) } else { SAMPLE.max(2 * seen.len()) };
         for (rest, equal, small, large) in splits.clone() {
-            small.iter().zip(large).take(SAMPLE).for_each(|(&a, &b)| mark(a ^ b));
+            mark_pairs(seen, stamp, &small[..sample.min(small.len())], large);
             let rare = self.sparse.as_ref().map_or(&[][..], |sparse| &sparse.rare);
             let rare = &rare[..rare.partition_point(|rare| (rare.0 as usize) < rest)];
             let twin = rare
@@ -172,18 +174,43 @@ impl<T: Cell> Splitting<T> {
                 .filter(|_| !equal)
                 .unwrap_or(rare.len());
             for some in [&rare[..twin], rare.get(twin + 1..).unwrap_or(&[])] {
-                some.iter().for_each(|&(size, value)| mark(value ^ values[rest - size as usize]));
+                mark_rare(seen, stamp, some, &self.reversed[self.reversed.len() - rest..]);
             }
-            *work += (SAMPLE + rare.len()) as u64 / 2;
+            *work += (sample + rare.len()) as u64 / 2;
         }
         let mut is_option = |value: u32| {
             let target = T::try_from(value)
                 .ok()
                 .filter(|_| self.sparse.as_ref().is_none_or(|sparse| sparse.needs_search(value, heap)));
-            target.is_some_and(|target| splits.clone().any(|(.., small, large)| has_pair(small, large, target, work)))
+            target.is_some_and(|target| {
+                splits.clone().any(|(.., small, large)| {
+                    small.len() > sample && has_pair(&small[sample..], &large[sample..], target, work)
+                })
+            })
         };
         (0..).find(|&value| self.seen[value as usize] != stamp && !is_option(value)).unwrap_or(0)
     }
+}
+
+/// The length of `seen` is a power of two above every value, so the mask only spares a bounds check.
+#[inline(never)]
+fn mark_pairs<T: Cell>(seen: &mut [u32], stamp: u32, small: &[T], large: &[T]) {
+    let Some(mask) = seen.len().checked_sub(1) else { return };
+    let ((smalls, _), (larges, _)) = (small.as_chunks::<8>(), large.as_chunks::<8>());
+    for (small, large) in smalls.iter().zip(larges) {
+        small.iter().zip(large).for_each(|(&a, &b)| seen[(a ^ b).into() as usize & mask] = stamp);
+    }
+    small.iter().zip(large).skip(8 * smalls.len()).for_each(|(&a, &b)| seen[(a ^ b).into() as usize & mask] = stamp);
+}
+
+/// `others` has the value of the other heap of a split, by the size of the first, from 1.
+#[inline(never)]
+fn mark_rare<T: Cell>(seen: &mut [u32], stamp: u32, rare: &[(u32, T)], others: &[T]) {
+    let Some(mask) = seen.len().checked_sub(1) else { return };
+    let (chunks, rest) = rare.as_chunks::<8>();
+    let mut mark = |&(size, value): &(u32, T)| seen[(value ^ others[size as usize - 1]).into() as usize & mask] = stamp;
+    chunks.iter().for_each(|chunk| chunk.iter().for_each(&mut mark));
+    rest.iter().for_each(mark);
 }
 
 vectorised! {

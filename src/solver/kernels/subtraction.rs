@@ -11,6 +11,8 @@ use crate::limits::{Limits, Stop};
 const WORDS: usize = 32;
 /// One word less, so that a window can be shifted by up to seven bits.
 const BLOCK: usize = 64 * (WORDS - 1);
+/// So many blocks are sieved for one value before the next, while its plane is in the cache.
+const MOST_BLOCKS: usize = 8;
 const MOST_RUNS: usize = 16;
 
 type Window = [u64; WORDS];
@@ -49,9 +51,11 @@ impl Subtraction {
                     self.planes = Some(Planes::new(&self.amounts, &self.values, limits)?);
                 }
                 // A whole block costs little more than a part of one.
-                let end = (start + BLOCK).min(code.horizon.map_or(usize::MAX, |horizon| horizon + 1));
+                let blocks = (count - start).div_ceil(BLOCK).min(MOST_BLOCKS).min(1 + start / BLOCK);
+                let end = (start + blocks * BLOCK).min(code.horizon.map_or(usize::MAX, |horizon| horizon + 1));
                 *work += self.planes.as_mut().map_or(0, |planes| planes.sieve(code, &mut self.values, end));
             }
+            limits.count_positions(self.values.len() - start);
         }
         Ok(())
     }
@@ -177,45 +181,52 @@ impl Planes {
         }
     }
 
-    /// Finds the values of one block, and returns the work done.
+    /// Finds the values of a few blocks, and returns the work done.
     fn sieve(&mut self, code: &Code, values: &mut Vec<u32>, end: usize) -> u64 {
-        let (start, mut work) = (values.len(), 0);
+        let (first, mut work) = (values.len(), 0);
         values.resize(end, 0);
-        let mut open: Window = [0; WORDS];
-        (0..end - start).for_each(|at| open[at / 64] |= 1 << (at % 64));
+        let all_of = |start: usize| {
+            std::array::from_fn(|word| !u64::MAX.unbounded_shl(BLOCK.min(end - start).saturating_sub(64 * word) as u32))
+        };
+        let mut blocks: Vec<(usize, Window)> =
+            (first..end).step_by(BLOCK).map(|start| (start, all_of(start))).collect();
         for value in 0.. {
-            let mut blocked: Window = [0; WORDS];
-            if let Some(bits) = self.bits.get_mut(value) {
-                bits.reach(end);
-                work += convolve(&mut blocked, &bits.0, &self.amounts, start, (0, end));
-            } else if let Some(members) = self.members.get(value) {
-                work += convolve(
-                    &mut blocked,
-                    &self.amount_bits.0,
-                    members,
-                    start,
-                    (start.saturating_sub(self.most), start),
-                );
-            }
-            if value == 0 {
-                (start..end)
-                    .filter(|&heap| code.allows(heap, Code::NONE))
-                    .for_each(|heap| blocked[(heap - start) / 64] |= 1 << ((heap - start) % 64));
-            }
-            for word in 0..WORDS {
-                while let free @ 1.. = open[word] & !blocked[word] {
-                    let at = 64 * word + free.trailing_zeros() as usize;
-                    open[word] &= !(1 << (at % 64));
-                    values[start + at] = value as u32;
-                    self.record(start + at, value);
-                    block_followers(&mut blocked, &self.amount_bits.0, at);
-                }
-            }
-            if open == [0; WORDS] {
+            blocks.retain_mut(|(start, open)| {
+                work += self.sieve_block(code, value, *start, open, &mut values[*start..]);
+                *open != [0; WORDS]
+            });
+            if blocks.is_empty() {
                 break;
             }
         }
-        work + 16 * BLOCK as u64
+        work + 16 * (end - first) as u64
+    }
+
+    /// Gives a value to each heap of a block that is still open and has no option of that value.
+    fn sieve_block(&mut self, code: &Code, value: usize, start: usize, open: &mut Window, values: &mut [u32]) -> u64 {
+        let (mut blocked, mut work): (Window, _) = ([0; WORDS], 0);
+        if let Some(bits) = self.bits.get_mut(value) {
+            bits.reach(start + BLOCK);
+            work = convolve(&mut blocked, &bits.0, &self.amounts, start, (0, start + BLOCK));
+        } else if let Some(members) = self.members.get(value) {
+            work =
+                convolve(&mut blocked, &self.amount_bits.0, members, start, (start.saturating_sub(self.most), start));
+        }
+        if value == 0 {
+            (0..BLOCK)
+                .filter(|at| code.allows(start + at, Code::NONE))
+                .for_each(|at| blocked[at / 64] |= 1 << (at % 64));
+        }
+        for word in 0..WORDS {
+            while let free @ 1.. = open[word] & !blocked[word] {
+                let at = 64 * word + free.trailing_zeros() as usize;
+                open[word] &= !(1 << (at % 64));
+                values[at] = value as u32;
+                self.record(start + at, value);
+                block_followers(&mut blocked, &self.amount_bits.0, at);
+            }
+        }
+        work
     }
 }
 

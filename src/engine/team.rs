@@ -1,0 +1,134 @@
+//! Threads for hashed search. Each helper is a copy of the engine that asks the same question with the options in
+//! another order. They share nothing but hash tables of packed keys, so no answer can depend on them.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::{Engine, Mode};
+use crate::bytecode::Context;
+use crate::limits::{Limits, Stop};
+use crate::runtime::portable::Snapshot;
+use crate::runtime::{Host, Runtime};
+use crate::solver::{Hashed, Part};
+use crate::tree::Program;
+
+/// Helpers start when a query has met this many positions in hash tables: some tens of milliseconds of work.
+const WORTH_HELP: u64 = 20_000;
+const STACK: usize = 64 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Question {
+    Value(Part),
+    Wins(Part),
+}
+
+struct Job {
+    question: Question,
+    program: Arc<Program>,
+    snapshot: Arc<Snapshot>,
+    tables: Vec<(u32, Hashed)>,
+    limits: Arc<Limits>,
+}
+
+#[derive(Default)]
+pub struct Team {
+    /// The outermost query in progress, and how many hashed positions it has met.
+    question: Option<(Question, u64)>,
+    helpers: Vec<(Sender<Job>, Arc<Mutex<()>>)>,
+    /// Stops the present jobs.
+    jobs: Option<Arc<Limits>>,
+}
+
+struct Silent;
+
+impl Host for Silent {
+    fn write(&mut self, _: &str) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Engine {
+    /// Answers a question, with help if it proves long.
+    #[inline]
+    pub(super) fn with_team<T>(&mut self, question: Question, answer: impl FnOnce(&mut Engine) -> T) -> T {
+        if self.mode.threads <= 1 || self.team.question.is_some() {
+            return answer(self);
+        }
+        self.team.question = Some((question, 0));
+        let result = answer(self);
+        self.team.question = None;
+        if let Some(jobs) = self.team.jobs.take() {
+            jobs.stop(Stop::Interrupted);
+            self.team.helpers.iter().for_each(|(_, busy)| drop(busy.lock()));
+        }
+        result
+    }
+
+    #[inline]
+    pub(super) fn count_for_team(&mut self, part: Part) {
+        if let Some((question, met)) = &mut self.team.question
+            && self.solver.table(part.family).can_share(part.key)
+        {
+            *met += 1;
+            if *met == if self.mode.eager { 8 } else { WORTH_HELP } {
+                let question = *question;
+                self.call_helpers(question);
+            }
+        }
+    }
+
+    #[cold]
+    fn call_helpers(&mut self, question: Question) {
+        let Some(snapshot) = Snapshot::of(&self.machine.runtime).map(Arc::new) else { return };
+        let (limits, jobs) = (self.machine.runtime.limits.clone(), Arc::new(Limits::default()));
+        jobs.set_memory(limits.memory());
+        // A state that names a ruleset or a position has a key that means something else in another engine.
+        let is_portable =
+            |&family: &u32| self.rules[family as usize].game.layout.fields.iter().all(|field| field.ty.is_ordered());
+        let families: Vec<u32> = (0..self.rules.len() as u32).filter(is_portable).collect();
+        let tables: Vec<_> = families
+            .into_iter()
+            .filter_map(|family| Some((family, self.solver.table_mut(family).share(&limits)?)))
+            .collect();
+        while self.team.helpers.len() + 1 < self.mode.threads {
+            let ((sender, receiver), busy) = (channel(), Arc::new(Mutex::new(())));
+            let (mode, lock) = (Mode { threads: 1, helper: self.team.helpers.len() + 1, ..self.mode }, busy.clone());
+            if std::thread::Builder::new().stack_size(STACK).spawn(move || help(&receiver, mode, &lock)).is_err() {
+                break;
+            }
+            self.team.helpers.push((sender, busy));
+        }
+        for (helper, _) in &self.team.helpers {
+            let _ = helper.send(Job {
+                question,
+                program: self.machine.program.clone(),
+                snapshot: snapshot.clone(),
+                tables: tables.clone(),
+                limits: jobs.clone(),
+            });
+        }
+        self.team.jobs = Some(jobs);
+    }
+}
+
+fn help(jobs: &Receiver<Job>, mode: Mode, busy: &Mutex<()>) {
+    for job in jobs {
+        let working = busy.lock().unwrap_or_else(PoisonError::into_inner);
+        if job.limits.poll().is_err() {
+            continue;
+        }
+        let mut engine = Box::new(Engine::new(Runtime::new(Box::new(Silent), job.limits), mode));
+        engine.machine.load((*job.program).clone());
+        for (game, parameters) in job.snapshot.restore(&mut engine.machine.runtime) {
+            engine.instantiate(game, &parameters);
+        }
+        job.tables.into_iter().for_each(|(family, table)| engine.solver.table_mut(family).join(table));
+        engine.allow_stack(STACK / 2);
+        // A fault is the asker's to meet and to word.
+        let _ = match job.question {
+            Question::Value(part) => engine.value(part).map(drop),
+            Question::Wins(part) => engine.wins(&part.into()).map(drop),
+        };
+        drop(working);
+    }
+}

@@ -1,0 +1,110 @@
+//! What the translator needs to know of a routine's loops, and which scalars are live where.
+
+use crate::bytecode::{Container, Instruction, Register, Routine, Scalar};
+use crate::math::integer::{Comparison, Operator};
+use crate::runtime::list::Storage;
+
+/// An innermost loop whose every turn is brief.
+pub struct Loop {
+    pub top: usize,
+    /// The instruction that jumps back.
+    pub end: usize,
+    /// If it counts up to a fixed end: the counter and that end. It need then poll only now and again.
+    pub count: Option<(Scalar, Scalar)>,
+    /// If it moves no object: the lists of scalars that it indexes, and whether it writes to each.
+    pub lists: Vec<(Register, Storage, bool)>,
+}
+
+pub fn brief_loops(routine: &Routine) -> Vec<Loop> {
+    let back_edges = routine.code.iter().enumerate().filter_map(|(end, jump)| Some((jump.target()? as usize, end)));
+    back_edges.filter(|(top, end)| top <= end).filter_map(|(top, end)| brief_loop(routine, top, end)).collect()
+}
+
+fn brief_loop(routine: &Routine, top: usize, end: usize) -> Option<Loop> {
+    use Instruction::*;
+    let body = &routine.code[top..end];
+    let is_arithmetic = |i: &Instruction| {
+        matches!(i, Copy { .. } | Arithmetic { .. } | Unary { .. } | Compare { .. } | Jump { .. } | Branch { .. })
+    };
+    let is_brief = |i: &Instruction| {
+        is_arithmetic(i)
+            || matches!(
+                i,
+                Move { .. }
+                    | Drop(_)
+                    | Length { .. }
+                    | Load { .. }
+                    | Store { .. }
+                    | Ask { .. }
+                    | Emit { .. }
+                    | EndOption
+            )
+    };
+    let is_closed = routine.code.iter().enumerate().all(|(at, jump)| {
+        // Only the back edge and the instruction before it lead to the top, and nothing outside leads further in.
+        jump.target().map(|target| target as usize).is_none_or(|target| match (top..=end).contains(&at) {
+            true => at == end || target > at,
+            false => !(top + 1..=end).contains(&target),
+        })
+    });
+    if !is_closed || !body.iter().all(is_brief) {
+        return None;
+    }
+    let count = match (&routine.code[end], body.split_last()) {
+        (&Branch { comparison: Comparison::Less, a: counter, b: high, .. }, Some((last, before))) => {
+            let counts = matches!(*last, Arithmetic { operator: Operator::Add, to, b, exact: true, .. }
+                if to == counter && routine.scalars[b.0 as usize].is_some_and(|stride| stride > 0));
+            let steers =
+                |i: &Instruction| i.result().is_some_and(|result| result == counter.into() || result == high.into());
+            (counts && !before.iter().any(steers)).then_some((counter, high))
+        }
+        _ => None,
+    };
+    let (mut lists, mut is_still) = (Vec::<(Register, Storage, bool)>::new(), true);
+    for instruction in body {
+        let (place, writes) = match instruction {
+            Load { to: Register::Scalar(_), from } => (from, false),
+            Store { to, from: Register::Scalar(_) }
+                if to.path.len() == 1 && matches!(to.path[0].container, Container::List(_)) =>
+            {
+                (to, true)
+            }
+            Move { to: Register::Scalar(_), .. }
+            | Move { from: Register::Scalar(_), to: Register::Global(_) }
+            | Length { .. } => continue,
+            other => {
+                is_still &= is_arithmetic(other);
+                continue;
+            }
+        };
+        match (&place.path[..], lists.iter_mut().find(|list| list.0 == place.root)) {
+            (_, Some(list)) => list.2 |= writes,
+            ([key], None) if let Container::List(storage) = key.container => lists.push((place.root, storage, writes)),
+            _ => {}
+        }
+    }
+    lists.retain(|list| is_still && !matches!(list.0, Register::Scalar(_)));
+    Some(Loop { top, end, count, lists })
+}
+
+/// For each instruction, the scalars that may be read before they are next written, as bits.
+pub fn live_scalars(routine: &Routine) -> Vec<Vec<u64>> {
+    let scalar = |register: Register| if let Register::Scalar(at) = register { Some(at as usize) } else { None };
+    let reads: Vec<Vec<usize>> =
+        routine.code.iter().map(|i| i.operands().into_iter().filter_map(scalar).collect()).collect();
+    let mut live = vec![vec![0; routine.scalars.len().div_ceil(64)]; routine.code.len() + 1];
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (at, instruction) in routine.code.iter().enumerate().rev() {
+            let mut now = live[if instruction.falls_through() { at + 1 } else { routine.code.len() }].clone();
+            if let Some(target) = instruction.target() {
+                now.iter_mut().zip(&live[target as usize]).for_each(|(all, more)| *all |= more);
+            }
+            instruction.result().and_then(scalar).into_iter().for_each(|at| now[at / 64] &= !(1 << (at % 64)));
+            reads[at].iter().filter(|&&at| routine.scalars[at].is_none()).for_each(|at| now[at / 64] |= 1 << (at % 64));
+            changed |= now != live[at];
+            live[at] = now;
+        }
+    }
+    live
+}

@@ -1,0 +1,106 @@
+//! A copy of what rules can read, in a form that can pass to another thread. Values themselves cannot.
+
+use std::rc::Rc;
+
+use super::lazy::Lazy;
+use super::position::Term;
+use super::{GameId, Runtime, Value};
+use crate::math::grid::Grid;
+
+/// Copying more values than this would cost more than help is likely to bring.
+const MOST_VALUES: usize = 1 << 20;
+
+enum Portable {
+    /// A value that cannot be copied. A rule that reads it fails, which ends only that thread's help.
+    Missing,
+    Int(i64),
+    Bits(u64),
+    Ints(Vec<i64>),
+    Bools(Vec<bool>),
+    List(Vec<Portable>),
+    Set(Vec<Portable>),
+    Map(Vec<(Portable, Portable)>),
+    Grid(Grid),
+    Range(i64, i64, i64),
+    Sum(Vec<Term>),
+}
+
+impl Portable {
+    fn of(value: &Value, budget: &mut usize) -> Option<Portable> {
+        *budget = budget.checked_sub(1 + value.len())?;
+        Some(match value {
+            Value::Int(n) => Portable::Int(*n),
+            Value::Bits(bits) => Portable::Bits(*bits),
+            Value::Ints(items) => Portable::Ints(items.to_vec()),
+            Value::Bools(items) => Portable::Bools(items.to_vec()),
+            Value::List(items) => {
+                Portable::List(items.iter().map(|item| Portable::of(item, budget)).collect::<Option<_>>()?)
+            }
+            Value::Set(items) => {
+                Portable::Set(items.iter().map(|item| Portable::of(item, budget)).collect::<Option<_>>()?)
+            }
+            Value::Map(entries) => Portable::Map(
+                entries
+                    .iter()
+                    .map(|(k, v)| Some((Portable::of(k, budget)?, Portable::of(v, budget)?)))
+                    .collect::<Option<_>>()?,
+            ),
+            Value::Grid(grid) => Portable::Grid((**grid).clone()),
+            Value::Lazy(lazy) if let Lazy::Range { low, high, stride } = **lazy => Portable::Range(low, high, stride),
+            Value::Part(..) | Value::Sum(_) => Portable::Sum(value.terms().collect()),
+            Value::Unset | Value::Lazy(_) | Value::Move(_) => return None,
+        })
+    }
+
+    fn value(&self) -> Value {
+        match self {
+            Portable::Missing => Value::Unset,
+            Portable::Int(n) => Value::Int(*n),
+            Portable::Bits(bits) => Value::Bits(*bits),
+            Portable::Ints(items) => Value::ints(items.clone()),
+            Portable::Bools(items) => Value::Bools(Rc::new(items.clone())),
+            Portable::List(items) => Value::list(items.iter().map(Portable::value).collect()),
+            Portable::Set(items) => Value::set(items.iter().map(Portable::value)),
+            Portable::Map(entries) => {
+                Value::Map(Rc::new(entries.iter().map(|(k, v)| (k.value(), v.value())).collect()))
+            }
+            Portable::Grid(grid) => Value::grid(grid.clone()),
+            &Portable::Range(low, high, stride) => Value::lazy(Lazy::Range { low, high, stride }),
+            Portable::Sum(terms) => Value::sum(terms.clone()),
+        }
+    }
+}
+
+pub struct Snapshot {
+    globals: Vec<Portable>,
+    rulesets: Vec<(GameId, Vec<Portable>)>,
+    states: super::store::Kept,
+    arguments: Vec<String>,
+}
+
+impl Snapshot {
+    pub fn of(runtime: &Runtime) -> Option<Snapshot> {
+        let mut budget = MOST_VALUES.checked_sub(runtime.store.kept.words.len() / 4)?;
+        let mut rulesets = Vec::new();
+        for ruleset in runtime.store.rulesets() {
+            budget = budget.checked_sub(256)?;
+            rulesets.push((
+                ruleset.game,
+                ruleset.parameters.iter().map(|value| Portable::of(value, &mut budget)).collect::<Option<_>>()?,
+            ));
+        }
+        let globals =
+            runtime.globals.iter().map(|value| Portable::of(value, &mut budget).unwrap_or(Portable::Missing)).collect();
+        Some(Snapshot { globals, rulesets, states: runtime.store.kept.clone(), arguments: runtime.arguments.clone() })
+    }
+
+    /// Returns the rulesets, which must be named in this order to get the numbers that they had.
+    pub fn restore(&self, runtime: &mut Runtime) -> Vec<(GameId, Vec<Value>)> {
+        runtime.globals = self.globals.iter().map(Portable::value).collect();
+        (runtime.store.kept, runtime.arguments) = (self.states.clone(), self.arguments.clone());
+        self.rulesets
+            .iter()
+            .map(|(game, parameters)| (*game, parameters.iter().map(Portable::value).collect()))
+            .collect()
+    }
+}
