@@ -36,6 +36,8 @@ pub struct Limits {
     /// For a display of progress: the positions solved so far, and how many are still to come, or 0 if that is unknown.
     pub positions: AtomicU64,
     pub remaining: AtomicU64,
+    /// How many threads a kernel may use.
+    pub threads: AtomicUsize,
     memory: AtomicUsize,
 }
 
@@ -45,6 +47,7 @@ impl Default for Limits {
             flag: AtomicU8::new(0),
             positions: AtomicU64::new(0),
             remaining: AtomicU64::new(0),
+            threads: AtomicUsize::new(1),
             memory: AtomicUsize::new(usize::try_from(8u64 << 30).unwrap_or(1 << 30)),
         }
     }

@@ -215,15 +215,22 @@ fn wide_values_and_sparse_spaces_agree_with_search() {
         ("m(k in 1..=n) -> Self(n - k); move s(a in 1..n) -> Self(a) + Self(n - a)", 3000),
         ("m(k in 1..=isqrt(n)) -> Self(n - k * k)", 150_000),
         ("m(k in 1..=min(n, 6000)) if k * k % 7 < 2 -> Self(n - k)", 15_000),
+        ("m(k in few) if k <= n -> Self(n - k)", 90_000),
+        ("m(k in 1..=min(n, 3000)) if k * k * k % 101 < 40 -> Self(n - k)", 90_000),
     ] {
         let entries = |spoiler: &str| {
             [
-                format!("game G {{ state n; move {moves}; {spoiler} }}"),
-                format!("[sg(G(n)) for n in 0..{}]", if cfg!(feature = "jit") { top } else { top / 8 }),
+                format!("game G {{ state n; let few = primes(9000); move {moves}; {spoiler} }}"),
+                format!(
+                    "let top = {}; (sg(G(top)), [sg(G(n)) for n in 0..top])",
+                    if cfg!(feature = "jit") { top } else { top / 8 }
+                ),
             ]
         };
         let (searched, kernel) = (entries("move never if n * n < 0 -> empty"), entries(""));
         assert!(transcript(&searched, Settings::default()).0 == transcript(&kernel, Settings::default()).0, "{moves}");
+        let threaded = transcript(&kernel, Settings { threads: 3, ..Settings::default() }).0;
+        assert!(threaded == transcript(&kernel, Settings::default()).0, "{moves} on threads");
     }
     let bash = [
         "game G { state n; move m(k in 1..=min(n, 70_000)) -> Self(n - k) }".into(),

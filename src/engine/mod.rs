@@ -57,6 +57,7 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(runtime: Runtime, mode: Mode) -> Engine {
+        runtime.limits.threads.store(mode.threads, std::sync::atomic::Ordering::Relaxed);
         let heat = (cfg!(feature = "jit") && !mode.plain).then_some(if mode.eager { 0 } else { HEAT });
         Engine {
             solver: Solver::new(runtime.limits.clone()),

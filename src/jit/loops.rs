@@ -40,6 +40,7 @@ fn brief_loop(routine: &Routine, top: usize, end: usize) -> Option<Loop> {
                     | EndOption
             )
     };
+    let is_brief = |i: &Instruction| is_brief(i) || matches!(i, Edit { edit: crate::tree::Edit::Push, .. });
     let is_closed = routine.code.iter().enumerate().all(|(at, jump)| {
         // Only the back edge and the instruction before it lead to the top, and nothing outside leads further in.
         jump.target().map(|target| target as usize).is_none_or(|target| match (top..=end).contains(&at) {

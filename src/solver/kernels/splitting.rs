@@ -192,25 +192,38 @@ impl<T: Cell> Splitting<T> {
     }
 }
 
+/// Marks eight values at a time. Where loads may not pass stores, reading all eight first is much the faster.
 /// The length of `seen` is a power of two above every value, so the mask only spares a bounds check.
+#[inline(always)]
+fn mark_all<T: Cell>(
+    seen: &mut [u32],
+    stamp: u32,
+    eights: impl Iterator<Item = [T; 8]>,
+    rest: impl Iterator<Item = T>,
+) {
+    let Some(mask) = seen.len().checked_sub(1) else { return };
+    for eight in eights {
+        eight.into_iter().for_each(|value| seen[value.into() as usize & mask] = stamp);
+    }
+    rest.for_each(|value| seen[value.into() as usize & mask] = stamp);
+}
+
 #[inline(never)]
 fn mark_pairs<T: Cell>(seen: &mut [u32], stamp: u32, small: &[T], large: &[T]) {
-    let Some(mask) = seen.len().checked_sub(1) else { return };
-    let ((smalls, _), (larges, _)) = (small.as_chunks::<8>(), large.as_chunks::<8>());
-    for (small, large) in smalls.iter().zip(larges) {
-        small.iter().zip(large).for_each(|(&a, &b)| seen[(a ^ b).into() as usize & mask] = stamp);
-    }
-    small.iter().zip(large).skip(8 * smalls.len()).for_each(|(&a, &b)| seen[(a ^ b).into() as usize & mask] = stamp);
+    let ((smalls, small_rest), (larges, large_rest)) = (small.as_chunks::<8>(), large[..small.len()].as_chunks::<8>());
+    let eights = smalls.iter().zip(larges).map(|(a, b)| std::array::from_fn(|at| a[at] ^ b[at]));
+    mark_all(seen, stamp, eights, small_rest.iter().zip(large_rest).map(|(&a, &b)| a ^ b));
 }
 
 /// `others` has the value of the other heap of a split, by the size of the first, from 1.
 #[inline(never)]
 fn mark_rare<T: Cell>(seen: &mut [u32], stamp: u32, rare: &[(u32, T)], others: &[T]) {
-    let Some(mask) = seen.len().checked_sub(1) else { return };
     let (chunks, rest) = rare.as_chunks::<8>();
-    let mut mark = |&(size, value): &(u32, T)| seen[(value ^ others[size as usize - 1]).into() as usize & mask] = stamp;
-    chunks.iter().for_each(|chunk| chunk.iter().for_each(&mut mark));
-    rest.iter().for_each(mark);
+    let split = |&(size, value): &(u32, T)| value ^ others[size as usize - 1];
+    let eights = chunks.iter().map(|[a, b, c, d, e, f, g, h]| {
+        [split(a), split(b), split(c), split(d), split(e), split(f), split(g), split(h)]
+    });
+    mark_all(seen, stamp, eights, rest.iter().map(split));
 }
 
 vectorised! {

@@ -3,6 +3,9 @@
 //! A few runs of amounts get a sliding mex. Many amounts get bit planes: a block of heaps is sieved for each value in
 //! turn, and the heaps with an option of that value are a convolution of the amounts with the heaps that have it.
 
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::Code;
 use super::simd::vectorised;
 use crate::limits::{Limits, Stop};
@@ -13,6 +16,8 @@ const WORDS: usize = 32;
 const BLOCK: usize = 64 * (WORDS - 1);
 /// So many blocks are sieved for one value before the next, while its plane is in the cache.
 const MOST_BLOCKS: usize = 8;
+/// Threads share the work of at most so many values, which bounds the memory for their results.
+const MOST_SHARED_VALUES: usize = 4096;
 const MOST_RUNS: usize = 16;
 
 type Window = [u64; WORDS];
@@ -53,7 +58,10 @@ impl Subtraction {
                 // A whole block costs little more than a part of one.
                 let blocks = (count - start).div_ceil(BLOCK).min(MOST_BLOCKS).min(1 + start / BLOCK);
                 let end = (start + blocks * BLOCK).min(code.horizon.map_or(usize::MAX, |horizon| horizon + 1));
-                *work += self.planes.as_mut().map_or(0, |planes| planes.sieve(code, &mut self.values, end));
+                *work += self
+                    .planes
+                    .as_mut()
+                    .map_or(0, |planes| planes.sieve(code, &mut self.values, end, limits.threads.load(Relaxed)));
             }
             limits.count_positions(self.values.len() - start);
         }
@@ -182,17 +190,23 @@ impl Planes {
     }
 
     /// Finds the values of a few blocks, and returns the work done.
-    fn sieve(&mut self, code: &Code, values: &mut Vec<u32>, end: usize) -> u64 {
+    fn sieve(&mut self, code: &Code, values: &mut Vec<u32>, end: usize, threads: usize) -> u64 {
         let (first, mut work) = (values.len(), 0);
         values.resize(end, 0);
+        self.bits.iter_mut().for_each(|bits| bits.reach(end));
         let all_of = |start: usize| {
             std::array::from_fn(|word| !u64::MAX.unbounded_shl(BLOCK.min(end - start).saturating_sub(64 * word) as u32))
         };
         let mut blocks: Vec<(usize, Window)> =
             (first..end).step_by(BLOCK).map(|start| (start, all_of(start))).collect();
+        let count = blocks.len();
+        let far = if threads > 1 && count > 1 { self.far_options(first, count, threads) } else { Vec::new() };
         for value in 0.. {
             blocks.retain_mut(|(start, open)| {
-                work += self.sieve_block(code, value, *start, open, &mut values[*start..]);
+                let known = far.get(value * count + (*start - first) / BLOCK);
+                let mut blocked = known.copied().unwrap_or([0; WORDS]);
+                work += self.options(value, first, *start, Reach { near: true, far: known.is_none() }, &mut blocked);
+                self.assign(code, value, *start, (open, blocked), &mut values[*start..]);
                 *open != [0; WORDS]
             });
             if blocks.is_empty() {
@@ -202,16 +216,53 @@ impl Planes {
         work + 16 * (end - first) as u64
     }
 
+    /// For each value and block, what the heaps before the first block contribute. That much needs no order.
+    fn far_options(&self, first: usize, blocks: usize, threads: usize) -> Vec<Window> {
+        let mut far = vec![[0; WORDS]; self.bits.len().max(self.members.len()).min(MOST_SHARED_VALUES) * blocks];
+        let planes = Mutex::new(far.chunks_mut(blocks).enumerate());
+        let share = || {
+            while let Some((value, windows)) = planes.lock().ok().and_then(|mut planes| planes.next()) {
+                for (window, start) in windows.iter_mut().zip((first..).step_by(BLOCK)) {
+                    self.options(value, first, start, Reach { near: false, far: true }, window);
+                }
+            }
+        };
+        std::thread::scope(|scope| {
+            (1..threads.min(16)).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, share)));
+            share();
+        });
+        far
+    }
+
+    /// Marks the heaps of a block that have an option of a value. Returns the work of both reaches, so that the
+    /// count does not depend on the threads.
+    fn options(&self, value: usize, first: usize, start: usize, reach: Reach, blocked: &mut Window) -> u64 {
+        let within = |ends: [usize; 3], low: bool, high: bool| (ends[usize::from(!low)], ends[1 + usize::from(high)]);
+        let (bits, offsets, ends, range) = match (self.bits.get(value), self.members.get(value)) {
+            (Some(bits), _) => {
+                let ends = [0, start + BLOCK - first, start + BLOCK];
+                (bits, &self.amounts, ends, within(ends, reach.near, reach.far))
+            }
+            (_, Some(members)) => {
+                let least = start.saturating_sub(self.most);
+                let ends = [least, first.max(least), start];
+                (&self.amount_bits, members, ends, within(ends, reach.far, reach.near))
+            }
+            _ => return 0,
+        };
+        convolve(blocked, &bits.0, offsets, start, range);
+        3 * offsets.iter().map(|offsets| between(offsets, (ends[0], ends[2])).len() as u64).sum::<u64>()
+    }
+
     /// Gives a value to each heap of a block that is still open and has no option of that value.
-    fn sieve_block(&mut self, code: &Code, value: usize, start: usize, open: &mut Window, values: &mut [u32]) -> u64 {
-        let (mut blocked, mut work): (Window, _) = ([0; WORDS], 0);
-        if let Some(bits) = self.bits.get_mut(value) {
-            bits.reach(start + BLOCK);
-            work = convolve(&mut blocked, &bits.0, &self.amounts, start, (0, start + BLOCK));
-        } else if let Some(members) = self.members.get(value) {
-            work =
-                convolve(&mut blocked, &self.amount_bits.0, members, start, (start.saturating_sub(self.most), start));
-        }
+    fn assign(
+        &mut self,
+        code: &Code,
+        value: usize,
+        start: usize,
+        (open, mut blocked): (&mut Window, Window),
+        values: &mut [u32],
+    ) {
         if value == 0 {
             (0..BLOCK)
                 .filter(|at| code.allows(start + at, Code::NONE))
@@ -226,8 +277,22 @@ impl Planes {
                 block_followers(&mut blocked, &self.amount_bits.0, at);
             }
         }
-        work
+        // A plane that is new must reach as far as the others.
+        self.bits.get_mut(value).into_iter().for_each(|bits| bits.reach(start + values.len()));
     }
+}
+
+/// Which options are meant: those among the blocks being sieved, and those before them.
+#[derive(Clone, Copy)]
+struct Reach {
+    near: bool,
+    far: bool,
+}
+
+#[inline(always)]
+fn between(offsets: &[u32], range: (usize, usize)) -> &[u32] {
+    let [first, last] = [range.0, range.1].map(|end| offsets.partition_point(|&offset| (offset as usize) < end));
+    &offsets[first..last]
 }
 
 #[inline(always)]
@@ -244,23 +309,19 @@ fn merge(blocked: &mut Window, window: &Window, shift: usize) {
 }
 
 vectorised! {
-    /// Sets bit `i` wherever bit `start + i - offset` is set for some offset in a range. Returns the work done.
-    fn convolve(blocked: &mut Window, bits: &[u8], offsets: &Offsets, start: usize, range: (usize, usize)) -> u64 {
-        let mut work = 0;
-        for (remainder, offsets) in offsets.iter().enumerate() {
-            let [first, last] = [range.0, range.1].map(|end| offsets.partition_point(|&offset| (offset as usize) < end));
-            if first == last {
+    /// Sets bit `i` wherever bit `start + i - offset` is set for some offset in a range.
+    fn convolve(blocked: &mut Window, bits: &[u8], offsets: &Offsets, start: usize, range: (usize, usize)) -> () {
+        for (remainder, offsets) in offsets.iter().map(|offsets| between(offsets, range)).enumerate() {
+            if offsets.is_empty() {
                 continue;
             }
             let mut gathered: Window = [0; WORDS];
-            for &offset in &offsets[first..last] {
+            for &offset in offsets {
                 let window = &bits[(start + MARGIN - offset as usize) / 8..][..8 * WORDS];
                 gathered.iter_mut().enumerate().for_each(|(word, all)| *all |= word_at(window, word));
             }
             merge(blocked, &gathered, (start + MARGIN - remainder) % 8);
-            work += 3 * (last - first) as u64;
         }
-        work
     }
 }
 
