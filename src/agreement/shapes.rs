@@ -7,7 +7,10 @@ use super::{agree, pick, seeds, transcript};
 use crate::Settings;
 use crate::solver::kernels::PORTABLE;
 
-const SUBTRACTIONS: [&str; 12] = [
+const SUBTRACTIONS: [&str; 15] = [
+    "(m in [n - ?, n - 1?] + [n - k for k in 2..?]) if m >= 0 -> Self(m)",
+    "(k in reversed(step(?..=min(n, 2?), ?))) -> Self(n - k)",
+    "(k in {k for k in [?, ?] if k <= n}) -> { var rest = n; rest -= k; Self(rest) }",
     "(k in [?, ?, 1?]) if k <= n -> Self(n - k)",
     "(k in 1..=min(?, n)) -> Self(n - k)",
     "(k in ?..1?) if k < n -> Self(n - k)",
@@ -22,7 +25,8 @@ const SUBTRACTIONS: [&str; 12] = [
     "(k in ?0..=n) -> Self(n - k)",
 ];
 
-const SPLITS: [&str; 9] = [
+const SPLITS: [&str; 10] = [
+    "(k in [?], (l, r) in [(l, n - k - l) for l in 0..=n - k]) -> sum(Self(m) for m in [l, r] if m > 0)",
     "(k in [?], left in 0..=n - k) -> Self(left) + Self(n - k - left)",
     "(a in 1..n - 2) -> Self(a) + Self(n - a - 2) + empty",
     "(a in 1..=(n - 1) / 2) -> Self(a) + Self(n - a)",
@@ -34,7 +38,9 @@ const SPLITS: [&str; 9] = [
     "(k in 1..=?) if k <= n -> Self(n - k)",
 ];
 
-const NEAR_MISSES: [&str; 12] = [
+const NEAR_MISSES: [&str; 14] = [
+    "(a in 1..n) -> sum(Self(m) for m in [a, n - a] if m > ?)",
+    " if n > 0 -> { var m = n - 1; if m > 20? { m -= 1 }; Self(m) }",
     " if n >= 2 and n != 15? -> Self(n - 2)",
     " if n > 10? -> Self(n - 1)",
     " if n > 0 and n % ? == 0 -> Self(n - 1)",
@@ -89,6 +95,7 @@ fn near_misses_agree() {
     for mut random in seeds(60) {
         let fitting: &[&str] = if random.bool() { &SUBTRACTIONS } else { &SPLITS };
         agree_on_heaps(game(&mut random, "n", &[fitting, &NEAR_MISSES]), 330);
+        agree_on_heaps(game(&mut random, "n: int", &[fitting]), 130);
     }
 }
 

@@ -29,17 +29,59 @@ impl<'a> Builder<'a> {
     }
 
     pub fn each(&mut self, binder: &Binder, body: Body<'_, 'a>) {
-        let (ty, item) = (&binder.source.ty, binder.source.ty.item().unwrap_or(Type::Int));
-        let body: ItemBody = &mut |this, slot| {
+        let item = binder.source.ty.item().unwrap_or(Type::Int);
+        self.items(&binder.source, &mut |this, slot| {
             this.bind(&binder.pattern, slot, &item);
             body(this);
+        });
+    }
+
+    /// Loops over what a built-in would list, without the list. Returns false if it is not such a one.
+    fn fused_loop(&mut self, name: &str, list: &Expr, body: ItemBody<'_, 'a>) -> bool {
+        let source = match &list.kind {
+            Kind::Builtin(builtin, inner) if std::ptr::eq(*builtin, &raw const operators::TO_LIST) => &inner[0],
+            _ => list,
         };
-        self.span = binder.source.span;
-        if let (Kind::Slice(of, low, high), true) = (&binder.source.kind, self.optimises) {
+        match (name, &source.ty) {
+            ("enumerate", _) => {
+                let (index, one) = (self.counter(-1), self.constant(1));
+                self.items(source, &mut |this, item| {
+                    this.update(index, Operator::Add, one);
+                    body(this, Slot::Tuple(vec![index.into(), item]));
+                });
+            }
+            ("reversed", Type::Range) => {
+                let range = self.expr(source);
+                let range = self.stable(range);
+                let ((low, high), ones) = (self.ends(&range), self.constant(-1));
+                // Complements run the other way, and cannot overflow.
+                let [first, end] = [high, low].map(|end| self.arithmetic(Operator::Xor, end, ones));
+                self.count_through(first, end, 1, &mut |this, counter| {
+                    let one = this.constant(1);
+                    let next = this.arithmetic(Operator::Add, counter, one);
+                    let number = this.arithmetic(Operator::Xor, next, ones);
+                    body(this, number.into());
+                });
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn items(&mut self, collection: &Expr, body: ItemBody<'_, 'a>) {
+        let (ty, item) = (&collection.ty, collection.ty.item().unwrap_or(Type::Int));
+        self.span = collection.span;
+        if let Kind::Builtin(builtin, arguments) = &collection.kind
+            && let [list] = &arguments[..]
+            && self.fused_loop(builtin.name, list, body)
+        {
+            return;
+        }
+        if let (Kind::Slice(of, low, high), true) = (&collection.kind, self.optimises) {
             let slice = self.slice(of, low.as_deref(), high.as_deref());
             return self.slice_loop(slice, &item, body);
         }
-        let source = match self.locate(&binder.source) {
+        let source = match self.locate(collection) {
             // A list inside a constant stays where it is, so the loop holds no object.
             Ok(place) if matches!(ty, Type::List(_)) && self.is_fixed(&place) => {
                 return self.list_loop(place, &item, body);

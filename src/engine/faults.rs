@@ -96,6 +96,10 @@ impl Engine {
     fn cycle(&mut self, parts: &[Part]) -> Diagnostic {
         let game = self.rules[parts[0].family as usize].game.clone();
         let mut culprit = (game.span, "the rules of this game lead round, or ask for the value that they define");
+        let reduction = parts
+            .iter()
+            .find_map(|part| self.rules[part.family as usize].game.reductions.first())
+            .map(|clause| clause.span);
         if !std::mem::replace(&mut self.diagnosing, true) {
             let next = parts[1 % parts.len()];
             let _ = self.walk(Rule::Walk, &parts[0].into(), 0, parts[0], 0, &mut |_, found| {
@@ -115,6 +119,9 @@ impl Engine {
             .label(culprit.0, culprit.1)
             .note(shown.join(" -> "))
             .help("guard the moves so that each makes progress; a game that may repeat is a `loopy game`");
+        if let Some(span) = reduction.filter(|_| !self.mode.plain) {
+            fault = fault.label(span, "each step shown is a move and then a `reduce`, which must not lead back");
+        }
         fault.names_position = true;
         fault
     }

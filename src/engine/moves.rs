@@ -9,8 +9,8 @@ use super::shapes::Shape;
 use crate::bytecode::Rule;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits::MOVES;
-use crate::runtime::Value;
 use crate::runtime::position::Move;
+use crate::runtime::{KEPT, Value};
 use crate::solver::Part;
 use crate::types::Type;
 use crate::vm::{self, Exit};
@@ -125,7 +125,12 @@ impl Engine {
     /// With a proved period, so many neighbouring choices show every value that a long run of choices has.
     fn window(&self, part: Part) -> Option<u64> {
         let Shape::Heaps(heaps) = &self.rules[part.family as usize].shape else { return None };
-        heaps.period.filter(|_| !self.mode.plain).map(|period| heaps.code.values_to_prove(&period) as u64 + 2)
+        // A negative heap has no part in the period.
+        let is_heap = self.rules[part.family as usize].game.layout.fields[0].natural || part.key & (KEPT | 1) == 0;
+        heaps
+            .period
+            .filter(|_| !self.mode.plain && is_heap)
+            .map(|period| heaps.code.values_to_prove(&period) as u64 + 2)
     }
 
     pub(super) fn winning_move(&mut self, position: &Value) -> Result<Value> {

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Engine;
+use super::rules::Formula;
 use crate::bytecode::lower_closed;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::math::number_theory;
@@ -40,7 +41,7 @@ impl Shape {
     pub fn of(game: &Game) -> Shape {
         let fields = &game.layout.fields;
         let is_heaps = (1..=2).contains(&fields.len()) && fields.iter().all(|field| field.natural);
-        if is_heaps || matches!(&fields[..], [Field { ty: Type::Grid, .. }]) {
+        if is_heaps || matches!(&fields[..], [Field { ty: Type::Grid | Type::Int, .. }]) {
             Shape::Unexamined
         } else {
             Shape::None(None)
@@ -129,12 +130,21 @@ impl Engine {
     /// `None` leaves the part to search.
     #[inline]
     pub(super) fn by_shape(&mut self, part: Part) -> Result<Option<u64>> {
-        match &self.rules[part.family as usize].shape {
-            Shape::None(_) => Ok(None),
-            Shape::Heaps(heaps) if let Some(value) = heaps.known(part.key) => Ok(Some(value)),
-            _ if self.mode.plain || !self.rules[part.family as usize].is_scalar => Ok(None),
-            _ if self.rules[part.family as usize].game.layout.fields.len() == 1 => self.by_heap_code(part),
-            _ => self.by_board(part),
+        let rules = &self.rules[part.family as usize];
+        match (&rules.shape, &rules.game.layout.fields[..]) {
+            (Shape::None(_), _) => Ok(None),
+            _ if self.mode.plain || !rules.is_scalar => Ok(None),
+            (shape, [field]) => {
+                // An int's key is doubled, and odd if it is negative; the shape covers only heaps that are not.
+                let heap =
+                    if field.natural { Some(part.key) } else { (part.key & (KEPT | 1) == 0).then_some(part.key / 2) };
+                match (shape, heap) {
+                    (Shape::Heaps(heaps), Some(heap)) if let Some(value) = heaps.known(heap) => Ok(Some(value)),
+                    _ => heap.map_or(Ok(None), |heap| self.by_heap_code(part.family, heap)),
+                }
+            }
+            _ if rules.formula == Formula::Never => self.by_board(part),
+            _ => Ok(None),
         }
     }
 
@@ -150,7 +160,7 @@ impl Engine {
         Ok(true)
     }
 
-    fn by_heap_code(&mut self, Part { family, key: heap }: Part) -> Result<Option<u64>> {
+    fn by_heap_code(&mut self, family: u32, heap: u64) -> Result<Option<u64>> {
         if heap < SMALLEST_HEAP && !self.mode.eager && self.heaps(family).is_none() {
             return Ok(None);
         }
@@ -199,7 +209,10 @@ impl Engine {
         let (Shape::Heaps(heaps), table) = (&self.rules[ruleset as usize].shape, self.solver.table_mut(ruleset)) else {
             return Ok(());
         };
-        if asked < heaps.len() as u64 && asked < 2 * from as u64 + SMALLEST_HEAP {
+        // The table is read before a formula is tried, so it must not hold what a formula would answer.
+        let rules = &self.rules[ruleset as usize];
+        let is_direct = rules.formula == Formula::Never && rules.game.layout.fields[0].natural;
+        if is_direct && asked < heaps.len() as u64 && asked < 2 * from as u64 + SMALLEST_HEAP {
             let values: Vec<u32> = (from..heaps.len()).map(|heap| heaps.value(heap) as u32).collect();
             table.fill([from as u64, 0, 0, 0], &values, &self.machine.runtime.limits)?;
         }
@@ -237,6 +250,8 @@ impl Engine {
         if rays.bytes_for(room) + room[0] * room[1] > RAY_BYTES.max(16 * wanted) {
             return Ok(None);
         }
+        // Values reach about the longer side, and widening the cells is cheapest while they are few.
+        table.admit(x.max(y) as u64, limits)?;
         table.make_room([room[0] as u64 - 1, room[1] as u64 - 1, 0, 0], limits)?;
         rays.extend(sides, limits, |x, y, values| table.fill([x as u64, y as u64, 0, 0], values, limits))?;
         Ok(table.get(part.key))

@@ -144,16 +144,17 @@ impl Engine {
     fn shortcut(&mut self, part: Part) -> Result<Part> {
         let known = match self.rules[part.family as usize].formula {
             Formula::Never => self.by_shape(part)?,
-            Formula::AtOnce => self.claimed_value(part)?,
+            Formula::AtOnce => self.past_formula(part)?,
             Formula::Kept => None,
         };
         Ok(known.map_or(part, Part::nimber))
     }
 
-    fn claimed_value(&mut self, part: Part) -> Result<Option<u64>> {
-        let found = self.formula(Rule::Sg, part)?;
-        self.rules[part.family as usize].claimed += u64::from(found.is_some());
-        Ok(found.map(|(_, value)| value))
+    /// The formula's value; where no clause of it applies, a kernel's.
+    fn past_formula(&mut self, part: Part) -> Result<Option<u64>> {
+        let Some((_, value)) = self.formula(Rule::Sg, part)? else { return self.by_shape(part) };
+        self.rules[part.family as usize].claimed += 1;
+        Ok(Some(value))
     }
 
     /// Writes what is to be searched in place of a part. Only reduced parts are ever stored, so the tables stay small.
@@ -203,7 +204,7 @@ impl Engine {
     #[inline]
     fn expansion(&mut self, part: Part, options: &mut Options) -> Result<Option<u64>> {
         if self.rules[part.family as usize].formula == Formula::Kept
-            && let Some(value) = self.claimed_value(part)?
+            && let Some(value) = self.past_formula(part)?
         {
             return Ok(Some(value));
         }

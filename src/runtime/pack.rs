@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Value;
 use super::list::Storage;
 use super::position::Term;
+use crate::limits::Limits;
 use crate::math::grid::Grid;
 use crate::math::integer::{unzigzag, zigzag};
 use crate::solver::Part;
@@ -49,7 +50,7 @@ impl Writer {
     }
 
     #[inline]
-    pub fn value(&mut self, value: &Value, ty: &Type) {
+    pub fn value(&mut self, value: &Value, ty: &Type, limits: &Limits) {
         match (value, ty) {
             (Value::Int(truth), Type::Bool) => self.bits(*truth as u64, 1),
             (Value::Int(n), _) => self.number(zigzag(*n)),
@@ -65,7 +66,7 @@ impl Writer {
                 self.bits(*bits, width(*bits));
             }
             (Value::Grid(grid), _) => self.grid(grid),
-            _ => self.composite(value, ty),
+            _ => self.composite(value, ty, limits),
         }
     }
 
@@ -90,13 +91,14 @@ impl Writer {
         grid.cells().flat_map(|(row, column)| [row, column]).for_each(|n| self.number(n as u64));
     }
 
-    fn composite(&mut self, value: &Value, ty: &Type) {
+    /// Shared lists can be far longer written out than they are held, so this stops short when told to.
+    fn composite(&mut self, value: &Value, ty: &Type, limits: &Limits) {
         match ty {
-            Type::Tuple(types) => types.iter().enumerate().for_each(|(at, ty)| self.value(&value.at(at), ty)),
+            Type::Tuple(types) => types.iter().enumerate().for_each(|(at, ty)| self.value(&value.at(at), ty, limits)),
             Type::List(item) | Type::Set(item) => {
                 self.bits(1, 1);
                 self.number(value.len() as u64);
-                value.items().for_each(|value| self.value(&value, item));
+                value.items().take_while(|_| limits.poll().is_ok()).for_each(|value| self.value(&value, item, limits));
             }
             Type::Range => [value.ends().0, value.ends().1].into_iter().for_each(|end| self.number(zigzag(end))),
             _ => {

@@ -156,8 +156,9 @@ impl Store {
             if field.natural && value.int() < 0 {
                 return Err(self.negative(family, values, field));
             }
-            self.writer.value(value, &field.ty);
+            self.writer.value(value, &field.ty, limits);
         }
+        limits.poll()?;
         if ruleset.packing == Packing::Coded && self.writer.words.is_empty() {
             return Ok(Part { family, key: self.writer.last });
         }

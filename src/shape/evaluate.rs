@@ -1,32 +1,20 @@
 //! Evaluates expressions on unknowns, splitting into cases wherever the result depends on them.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::linear::{Linear, Region};
+use super::linear::Region;
+use super::symbol::{Cases, Symbol, added, arithmetic, at_least, compare, faulty, nonlinear, one, then, unary};
 use super::{Misfit, Oracle, misfit};
-use crate::math::integer::{Comparison, Operator, Unary};
+use crate::math::integer::Comparison;
 use crate::runtime::Value;
-use crate::runtime::builtins::{Action, Site};
+use crate::runtime::builtins::{Action, Fold, Site};
+use crate::runtime::list::Storage;
 use crate::syntax::ast::Relation;
-use crate::tree::{Edit, Expr, Game, Kind, LocalId, Pattern};
+use crate::tree::{Edit, Expr, Game, Kind, LocalId, Pattern, Step};
 use crate::types::Type;
 
-const MOST_CASES: usize = 4096;
 /// Of inlined functions and `let`s.
 const DEEPEST: usize = 12;
-
-#[derive(Clone, Debug)]
-pub enum Symbol {
-    Known(Value),
-    /// A form divided by a positive number, rounding down.
-    Quotient(Linear, i64),
-    /// The whole square root of a form, plus a number.
-    Root(Linear, i64),
-    /// A sum of the ruleset's own positions, each as its fields.
-    Parts(Vec<Vec<Linear>>),
-}
-
-pub type Cases<T> = Result<SmallVec<[(Region, T); 1]>, Misfit>;
 
 pub struct Evaluator<'a> {
     pub oracle: &'a mut dyn Oracle,
@@ -39,126 +27,6 @@ pub struct Evaluator<'a> {
     pub fuel: usize,
 }
 
-impl Symbol {
-    pub fn of(form: Linear) -> Symbol {
-        if form.unknowns() == 0 { Symbol::Known(Value::Int(form.constant)) } else { Symbol::Quotient(form, 1) }
-    }
-
-    fn unknowns(&self) -> u8 {
-        if let Symbol::Quotient(form, _) | Symbol::Root(form, _) = self { form.unknowns() } else { 0 }
-    }
-
-    fn quotient(&self) -> Option<(Linear, i64)> {
-        match *self {
-            Symbol::Known(Value::Int(n)) => Some((Linear::constant(n), 1)),
-            Symbol::Quotient(form, divisor) => Some((form, divisor)),
-            _ => None,
-        }
-    }
-
-    pub fn linear(&self) -> Result<Linear, Misfit> {
-        self.quotient().filter(|quotient| quotient.1 == 1).map(|quotient| quotient.0).ok_or(nonlinear(&[self]))
-    }
-}
-
-pub fn nonlinear(operands: &[&Symbol]) -> Misfit {
-    let wanted = operands.iter().fold(0, |all, operand| all | operand.unknowns());
-    Misfit { reason: "it does more with the state than add, subtract and compare", wanted }
-}
-
-fn one<T>(region: Region, result: T) -> Cases<T> {
-    Ok(smallvec![(region, result)])
-}
-
-/// Carries on from each case.
-pub fn then<T, U>(cases: Cases<T>, mut next: impl FnMut(Region, T) -> Cases<U>) -> Cases<U> {
-    let mut all = SmallVec::new();
-    for (region, result) in cases? {
-        all.extend(next(region, result)?);
-    }
-    if all.len() > MOST_CASES { misfit("its guards have too many cases") } else { Ok(all) }
-}
-
-fn split(region: Region, form: Linear) -> Cases<bool> {
-    let sides = [(region.clone().and(form), true), (region.and(form.negation()?), false)];
-    Ok(sides.into_iter().filter_map(|(region, truth)| Some((region?, truth))).collect())
-}
-
-/// The cases in which `a >= b`, and those in which not.
-pub fn at_least(region: Region, a: &Symbol, b: &Symbol) -> Cases<bool> {
-    let square = |n: i64| n.checked_mul(n).ok_or(nonlinear(&[]));
-    match (a, b, a.quotient(), b.quotient()) {
-        (Symbol::Known(a), Symbol::Known(b), ..) => one(region, a >= b),
-        (.., Some((a, divisor)), Some((b, 1))) => split(region, a.mix(1, &b, -divisor)?),
-        (.., Some((a, 1)), Some((b, divisor))) => split(region, a.mix(divisor, &b, -1)?.plus(divisor - 1)?),
-        (&Symbol::Root(form, offset), Symbol::Known(b), ..) => match b.int().saturating_sub(offset) {
-            ..=0 => one(region, true),
-            root => split(region, form.plus(-square(root)?)?),
-        },
-        (Symbol::Known(a), Symbol::Root(..), ..) => {
-            then(at_least(region, b, &Symbol::Known(Value::Int(a.int().saturating_add(1)))), |region, truth| {
-                one(region, !truth)
-            })
-        }
-        _ => Err(nonlinear(&[a, b])),
-    }
-}
-
-fn compare(region: Region, a: &Symbol, comparison: Comparison, b: &Symbol) -> Cases<bool> {
-    match (comparison, a, b) {
-        (Comparison::GreaterOrEqual, ..) => at_least(region, a, b),
-        (Comparison::LessOrEqual, ..) => at_least(region, b, a),
-        (Comparison::Equal, Symbol::Known(a), Symbol::Known(b)) => one(region, a == b),
-        (Comparison::Equal, ..) => {
-            then(
-                at_least(region, a, b),
-                |region, holds| if holds { at_least(region, b, a) } else { one(region, false) },
-            )
-        }
-        _ => then(compare(region, a, comparison.negated(), b), |region, truth| one(region, !truth)),
-    }
-}
-
-pub fn arithmetic(region: Region, operator: Operator, a: &Symbol, b: &Symbol) -> Cases<Symbol> {
-    let quotient =
-        |form: Linear, divisor: i64| if divisor == 1 { Symbol::of(form) } else { Symbol::Quotient(form, divisor) };
-    let sign = if operator == Operator::Add { 1 } else { -1 };
-    let result = match (operator, a, b, a.quotient(), b.quotient()) {
-        (_, Symbol::Known(a), Symbol::Known(b), ..) => {
-            Symbol::Known(Value::Int(operator.apply(a.int(), b.int()).ok_or(faulty())?))
-        }
-        (Operator::Min | Operator::Max, ..) => {
-            return then(at_least(region, a, b), |region, first| {
-                one(region, if first == (operator == Operator::Max) { a } else { b }.clone())
-            });
-        }
-        (Operator::Add | Operator::Subtract, .., Some((a, divisor)), Some((b, 1))) => {
-            quotient(a.mix(1, &b, sign * divisor)?, divisor)
-        }
-        (Operator::Add, .., Some((a, 1)), Some((b, divisor))) => quotient(a.mix(divisor, &b, 1)?, divisor),
-        (Operator::Subtract, .., Some((a, 1)), Some((b, divisor))) => {
-            quotient(a.mix(divisor, &b, -1)?.plus(divisor - 1)?, divisor)
-        }
-        (Operator::Add | Operator::Subtract, &Symbol::Root(form, offset), Symbol::Known(n), ..) => {
-            Symbol::Root(form, operator.apply(offset, n.int()).ok_or(faulty())?)
-        }
-        (Operator::Multiply, Symbol::Known(n), _, _, Some((form, 1)))
-        | (Operator::Multiply, _, Symbol::Known(n), Some((form, 1)), _) => Symbol::of(form.mix(n.int(), &form, 0)?),
-        (Operator::Divide, _, &Symbol::Known(Value::Int(n @ 1..1024)), Some((form, divisor @ ..1024)), _) => {
-            quotient(form, divisor * n)
-        }
-        (Operator::ShiftRight, _, &Symbol::Known(Value::Int(n @ 0..10)), Some((form, divisor @ ..1024)), _) => {
-            quotient(form, divisor << n)
-        }
-        _ => return Err(nonlinear(&[a, b])),
-    };
-    one(region, result)
-}
-
-fn faulty() -> Misfit {
-    Misfit { reason: "a part of it fails when tried by itself", wanted: 0 }
-}
-
 impl Evaluator<'_> {
     fn local(&self, id: LocalId) -> Option<&Symbol> {
         self.locals.iter().rfind(|local| local.0 == id).map(|local| &local.1)
@@ -167,14 +35,11 @@ impl Evaluator<'_> {
     pub fn bind(&mut self, pattern: &Pattern, symbol: Symbol) -> Result<(), Misfit> {
         match (pattern, symbol) {
             (Pattern::Ignore, _) => {}
-            (Pattern::Local { id, mutable: false }, symbol) => self.locals.push((*id, symbol)),
-            (Pattern::Tuple(patterns), Symbol::Known(tuple)) => {
-                patterns
-                    .iter()
-                    .zip(tuple.items())
-                    .try_for_each(|(pattern, item)| self.bind(pattern, Symbol::Known(item)))?;
+            (Pattern::Local { id, .. }, symbol) => self.locals.push((*id, symbol)),
+            (Pattern::Tuple(patterns), tuple) => {
+                patterns.iter().zip(tuple.items()?).try_for_each(|(pattern, item)| self.bind(pattern, item))?
             }
-            _ => return misfit("it has a `var`"),
+            (Pattern::Global(_), _) => return misfit("it has a top-level name"),
         }
         Ok(())
     }
@@ -296,7 +161,9 @@ impl Evaluator<'_> {
                 as_symbol(then(end, |region, last| one(region, last.is_some())))
             }
             Kind::If(arms, Some(otherwise)) if arms.len() <= DEEPEST => self.conditional(region, arms, otherwise),
-            Kind::Block(statements) if statements.len() <= 4 * DEEPEST => self.block(region, statements),
+            Kind::Block(statements) if statements.len() <= 4 * DEEPEST => {
+                self.block(region, statements, self.locals.len())
+            }
             Kind::Call(id, arguments) if arguments.len() <= DEEPEST => {
                 let function = self.oracle.program().functions[id.0].clone();
                 if function.memo && arguments.is_empty() {
@@ -346,15 +213,43 @@ impl Evaluator<'_> {
                     _ => misfit("it leads to another ruleset"),
                 })
             }
-            Kind::Join(Edit::AddPosition, left, right) => {
-                then(self.all(region, &[left, right]), |region, sides| match &sides[..] {
-                    [Symbol::Parts(left), Symbol::Parts(right)] => {
-                        one(region, Symbol::Parts([&left[..], right].concat()))
-                    }
-                    _ => misfit("it leads to another ruleset"),
+            Kind::Items(items) if items.len() <= DEEPEST => {
+                then(self.all(region, &items.iter().collect::<Vec<_>>()), |region, symbols| {
+                    let known = symbols
+                        .iter()
+                        .map(|symbol| if let Symbol::Known(value) = symbol { Some(value.clone()) } else { None });
+                    let known = known
+                        .collect::<Option<Vec<Value>>>()
+                        .map(|values| Storage::of(&expr.ty).collect(values.into_iter()));
+                    one(region, known.map_or_else(|| Symbol::Items(symbols.into_vec()), Symbol::Known))
                 })
             }
+            Kind::Fold(Fold::Positions, steps, item) => self.positions(region, steps, item),
+            Kind::Join(Edit::AddPosition, left, right) => {
+                then(self.all(region, &[left, right]), |region, sides| added(region, &sides[0], &sides[1]))
+            }
             _ => misfit("it uses the state in a loop, a collection or a query"),
+        }
+    }
+
+    /// The sum of a generator over short lists.
+    fn positions(&mut self, region: Region, steps: &[Step], item: &Expr) -> Cases<Symbol> {
+        let none = |region| one(region, Symbol::Parts(Vec::new()));
+        match steps.split_first() {
+            None => self.evaluate(region, item),
+            Some((Step::If(condition), rest)) => then(self.truth(region, condition), |region, truth| {
+                if truth { self.positions(region, rest, item) } else { none(region) }
+            }),
+            Some((Step::For(binder), rest)) => then(self.evaluate(region, &binder.source), |region, source| {
+                source.items()?.into_iter().fold(none(region), |sums, symbol| {
+                    then(sums, |region, sum| {
+                        let more = self.scoped(|this| {
+                            this.bind(&binder.pattern, symbol.clone()).and_then(|()| this.positions(region, rest, item))
+                        });
+                        then(more, |region, more| added(region, &sum, &more))
+                    })
+                })
+            }),
         }
     }
 
@@ -398,28 +293,33 @@ impl Evaluator<'_> {
         })
     }
 
-    fn block(&mut self, region: Region, statements: &[Expr]) -> Cases<Symbol> {
+    /// The block's own locals start at `own`.
+    fn block(&mut self, region: Region, statements: &[Expr], own: usize) -> Cases<Symbol> {
         match statements {
             [tail] => self.evaluate(region, tail),
             [Expr { kind: Kind::Let(pattern, value), .. }, rest @ ..] => {
                 then(self.evaluate(region, value), |region, symbol| {
-                    self.scoped(|this| this.bind(pattern, symbol).and_then(|()| this.block(region, rest)))
+                    self.scoped(|this| this.bind(pattern, symbol).and_then(|()| this.block(region, rest, own)))
+                })
+            }
+            // Only a block's own variable may change, so that the change ends with the block.
+            [Expr { kind: Kind::Assign(place, operator, value), .. }, rest @ ..]
+                if let (Kind::Local(id), []) = (&place.root.kind, &place.path[..])
+                    && self.locals[own..].iter().any(|local| local.0 == *id) =>
+            {
+                let operands = self.all(region, &[&place.root, value]);
+                let changed = then(operands, |region, both| match operator {
+                    Some(operator) => arithmetic(region, *operator, &both[0], &both[1]),
+                    None => one(region, both[1].clone()),
+                });
+                then(changed, |region, symbol| {
+                    self.scoped(|this| {
+                        this.locals.push((*id, symbol));
+                        this.block(region, rest, own)
+                    })
                 })
             }
             _ => misfit("it uses the state in a loop or an assignment"),
         }
-    }
-}
-
-fn unary(region: Region, operator: Unary, a: Symbol) -> Cases<Symbol> {
-    let zero = Symbol::Known(Value::Int(0));
-    match (operator, &a) {
-        (_, Symbol::Known(n)) => one(region, Symbol::Known(Value::Int(operator.apply(n.int()).ok_or(faulty())?))),
-        (Unary::Negate, _) => arithmetic(region, Operator::Subtract, &zero, &a),
-        (Unary::Abs, _) => then(at_least(region, &a, &zero), |region, positive| {
-            if positive { one(region, a.clone()) } else { arithmetic(region, Operator::Subtract, &zero, &a) }
-        }),
-        (Unary::Isqrt, &Symbol::Quotient(form, 1)) if region.implies(&form)? => one(region, Symbol::Root(form, 0)),
-        _ => Err(nonlinear(&[&a])),
     }
 }

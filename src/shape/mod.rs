@@ -9,6 +9,7 @@ mod leaps;
 mod linear;
 mod moves;
 mod rays;
+mod symbol;
 mod tiling;
 
 pub use heap::heap_code;

@@ -3,16 +3,22 @@
 
 use std::rc::Rc;
 
-use super::evaluate::{Cases, Evaluator, Symbol, arithmetic, at_least, nonlinear, then};
+use super::evaluate::Evaluator;
 use super::linear::{Linear, NEW_NAMES, Region};
+use super::symbol::{Cases, Symbol, arithmetic, at_least, nonlinear, then};
 use super::{Misfit, Oracle, misfit};
 use crate::math::integer::Operator;
 use crate::runtime::Value;
-use crate::tree::{Binder, Expr, Game, Kind, LocalId, MoveClause};
+use crate::runtime::builtins::Fold;
+use crate::tree::{Edit, Expr, Game, Kind, LocalId, MoveClause, Step};
 
 /// Takes one case: where it applies, and its parts. It may fail, to have the binders tried number by number.
 /// A case may be given twice, so what is done with it must bear that.
 pub type Sink<'a> = &'a mut dyn FnMut(Region, &[Vec<Linear>]) -> Result<(), Misfit>;
+
+/// What to do in a case, given how many unknowns are in use.
+type Body<'f, 'a> = &'f mut dyn FnMut(&mut Walker<'a>, Region, usize) -> Result<(), Misfit>;
+type ItemBody<'f, 'a> = &'f mut dyn FnMut(&mut Walker<'a>, Region, Symbol, usize) -> Result<(), Misfit>;
 
 struct Walker<'a> {
     evaluator: Evaluator<'a>,
@@ -39,7 +45,9 @@ pub fn cases(
     let mut walker = Walker { evaluator, sink, horizon, is_cut_short: false };
     for clause in &game.moves {
         let naturals = Region { forms: Rc::new((0..fields).map(Linear::unknown).collect()) };
-        walker.binders(naturals, clause, &clause.binders, fields)?;
+        let steps: Vec<Step> =
+            clause.binders.iter().cloned().map(Step::For).chain(clause.guard.clone().map(Step::If)).collect();
+        walker.steps(naturals, &steps, fields, &mut |walker, region, _| walker.target(region, clause))?;
     }
     Ok(walker.is_cut_short)
 }
@@ -48,83 +56,134 @@ fn only(cases: Cases<bool>, wanted: bool) -> Cases<()> {
     Ok(cases?.into_iter().filter(|case| case.1 == wanted).map(|case| (case.0, ())).collect())
 }
 
-impl Walker<'_> {
-    fn binders(
+impl<'a> Walker<'a> {
+    fn steps(&mut self, region: Region, steps: &[Step], unknowns: usize, body: Body<'_, 'a>) -> Result<(), Misfit> {
+        match steps.split_first() {
+            None => body(self, region, unknowns),
+            Some((Step::If(condition), rest)) => {
+                let allowed = only(self.evaluator.truth(region, condition), true)?;
+                allowed.into_iter().try_for_each(|(region, ())| self.steps(region, rest, unknowns, body))
+            }
+            Some((Step::For(binder), rest)) => {
+                self.each(region, &binder.source, unknowns, &mut |this, region, item, unknowns| {
+                    if this.evaluator.oracle.is_stopped() {
+                        return misfit("the work was stopped");
+                    }
+                    let outer = this.evaluator.locals.len();
+                    let result = this
+                        .evaluator
+                        .bind(&binder.pattern, item)
+                        .and_then(|()| this.steps(region, rest, unknowns, body));
+                    this.evaluator.locals.truncate(outer);
+                    result
+                })
+            }
+        }
+    }
+
+    /// Order and repeats do not matter here, so a list is as good as its set.
+    fn each(&mut self, region: Region, source: &Expr, unknowns: usize, body: ItemBody<'_, 'a>) -> Result<(), Misfit> {
+        let mut give = |this: &mut Self, region: Region, item: &Expr, unknowns: usize| {
+            let cases = this.evaluator.evaluate(region, item)?;
+            cases.into_iter().try_for_each(|(region, item)| body(this, region, item, unknowns))
+        };
+        match &source.kind {
+            Kind::Range(low, high) => self.range(region, (low, high), 1, unknowns, body),
+            Kind::Items(items) | Kind::Members(items) => {
+                items.iter().try_for_each(|item| give(self, region.clone(), item, unknowns))
+            }
+            Kind::Fold(..) if self.evaluator.evaluate(region.clone(), source).is_ok() => {
+                self.known_items(region, source, unknowns, body)
+            }
+            Kind::Fold(Fold::List | Fold::Set, steps, item) => {
+                self.steps(region, steps, unknowns, &mut |this, region, unknowns| give(this, region, item, unknowns))
+            }
+            Kind::Join(Edit::Append, left, right) => {
+                [left, right].into_iter().try_for_each(|some| self.each(region.clone(), some, unknowns, body))
+            }
+            Kind::Builtin(builtin, arguments) => match (builtin.name, &arguments[..]) {
+                ("to list" | "list" | "set" | "sorted" | "reversed", [inner]) => {
+                    self.each(region, inner, unknowns, body)
+                }
+                ("primes", [bound]) => self.primes(region, bound, unknowns, body),
+                ("step", [Expr { kind: Kind::Range(low, high), .. }, stride]) => {
+                    self.evaluator.evaluate(region, stride)?.into_iter().try_for_each(|(region, stride)| match stride {
+                        Symbol::Known(Value::Int(stride @ 1..)) => {
+                            self.range(region, (low, high), stride as usize, unknowns, body)
+                        }
+                        other => Err(nonlinear(&[&other])),
+                    })
+                }
+                _ => self.known_items(region, source, unknowns, body),
+            },
+            _ => self.known_items(region, source, unknowns, body),
+        }
+    }
+
+    fn known_items(
         &mut self,
         region: Region,
-        clause: &MoveClause,
-        binders: &[Binder],
+        source: &Expr,
         unknowns: usize,
+        body: ItemBody<'_, 'a>,
     ) -> Result<(), Misfit> {
-        let Some((binder, rest)) = binders.split_first() else { return self.target(region, clause) };
-        let with = |this: &mut Self, region: Region, symbol: Symbol, unknowns: usize| {
-            if this.evaluator.oracle.is_stopped() {
-                return misfit("the work was stopped");
+        for (region, source) in self.evaluator.evaluate(region, source)? {
+            let Symbol::Known(source) = source else { return misfit("its choices depend on the state") };
+            source.items().try_for_each(|item| body(self, region.clone(), Symbol::Known(item), unknowns))?;
+        }
+        Ok(())
+    }
+
+    fn range(
+        &mut self,
+        region: Region,
+        (low, high): (&Expr, &Expr),
+        stride: usize,
+        unknowns: usize,
+        body: ItemBody<'_, 'a>,
+    ) -> Result<(), Misfit> {
+        if unknowns < NEW_NAMES && stride == 1 {
+            let unknown = Symbol::of(Linear::unknown(unknowns));
+            let inside =
+                then(self.bounded(region.clone(), &unknown, low, true), |r, ()| self.bounded(r, &unknown, high, false));
+            match inside.and_then(|cases| {
+                cases.into_iter().try_for_each(|(r, ())| body(self, r, unknown.clone(), unknowns + 1))
+            }) {
+                Err(misfit) if misfit.wanted >> unknowns & 1 == 1 => {}
+                result => return result,
             }
-            let outer = this.evaluator.locals.len();
-            let result = this
-                .evaluator
-                .bind(&binder.pattern, symbol)
-                .and_then(|()| this.binders(region, clause, rest, unknowns));
-            this.evaluator.locals.truncate(outer);
-            result
-        };
-        match &binder.source.kind {
-            Kind::Range(low, high) => {
-                if unknowns < NEW_NAMES {
-                    let unknown = Symbol::of(Linear::unknown(unknowns));
-                    let inside = then(self.bounded(region.clone(), &unknown, low, true), |r, ()| {
-                        self.bounded(r, &unknown, high, false)
-                    });
-                    match inside.and_then(|cases| {
-                        cases.into_iter().try_for_each(|(r, ())| with(self, r, unknown.clone(), unknowns + 1))
-                    }) {
-                        Err(misfit) if misfit.wanted >> unknowns & 1 == 1 => {}
-                        result => return result,
+        }
+        for (region, low) in self.evaluator.evaluate(region, low)? {
+            let Symbol::Known(Value::Int(low)) = low else { return Err(nonlinear(&[&low])) };
+            for number in (low..i64::MAX).step_by(stride).map(|n| Symbol::Known(Value::Int(n))) {
+                let mut goes_on = false;
+                for (region, ()) in self.bounded(region.clone(), &number, high, false)? {
+                    if self.is_in_sight(&region)? {
+                        goes_on = true;
+                        body(self, region, number.clone(), unknowns)?;
                     }
                 }
-                for (region, low) in self.evaluator.evaluate(region, low)? {
-                    let Symbol::Known(Value::Int(low)) = low else { return Err(nonlinear(&[&low])) };
-                    for number in (low..i64::MAX).map(|n| Symbol::Known(Value::Int(n))) {
-                        let inside = self.bounded(region.clone(), &number, high, false)?;
-                        let mut goes_on = false;
-                        for (region, ()) in inside {
-                            if self.is_in_sight(&region)? {
-                                goes_on = true;
-                                with(self, region, number.clone(), unknowns)?;
-                            }
-                        }
-                        if !goes_on {
-                            break;
-                        }
-                    }
+                if !goes_on {
+                    break;
                 }
             }
-            Kind::Builtin(builtin, bound) if builtin.name == "primes" => {
-                for (region, bound) in self.evaluator.evaluate(region, &bound[0])? {
-                    // By Bertrand's postulate this list reaches past the horizon.
-                    let most = if let Symbol::Known(n) = &bound { n.int().max(0) } else { 2 * self.horizon + 2 };
-                    let primes = self.evaluator.oracle.primes(most as usize).ok_or(nonlinear(&[]))?;
-                    let mut is_whole = matches!(bound, Symbol::Known(_));
-                    for prime in primes.into_iter().map(|prime| Symbol::Known(Value::Int(prime))) {
-                        match only(at_least(region.clone(), &bound, &prime), true)?.pop() {
-                            Some((region, ())) if self.is_in_sight(&region)? => with(self, region, prime, unknowns)?,
-                            _ => {
-                                is_whole = true;
-                                break;
-                            }
-                        }
-                    }
-                    if !is_whole {
-                        return misfit("its primes outgrow the heap");
-                    }
+        }
+        Ok(())
+    }
+
+    fn primes(&mut self, region: Region, bound: &Expr, unknowns: usize, body: ItemBody<'_, 'a>) -> Result<(), Misfit> {
+        'cases: for (region, bound) in self.evaluator.evaluate(region, bound)? {
+            // By Bertrand's postulate this list reaches past the horizon.
+            let most = if let Symbol::Known(n) = &bound { n.int().max(0) } else { 2 * self.horizon + 2 };
+            let primes = self.evaluator.oracle.primes(most as usize).ok_or(nonlinear(&[]))?;
+            for prime in primes.into_iter().map(|prime| Symbol::Known(Value::Int(prime))) {
+                match only(at_least(region.clone(), &bound, &prime), true)?.pop() {
+                    Some((region, ())) if self.is_in_sight(&region)? => body(self, region, prime, unknowns)?,
+                    _ => continue 'cases,
                 }
             }
-            _ => {
-                for (region, source) in self.evaluator.evaluate(region, &binder.source)? {
-                    let Symbol::Known(source) = source else { return misfit("its choices depend on the state") };
-                    source.items().try_for_each(|item| with(self, region.clone(), Symbol::Known(item), unknowns))?;
-                }
+            if !matches!(bound, Symbol::Known(_)) {
+                return misfit("its primes outgrow the heap");
             }
         }
         Ok(())
@@ -152,11 +211,7 @@ impl Walker<'_> {
     }
 
     fn target(&mut self, region: Region, clause: &MoveClause) -> Result<(), Misfit> {
-        let allowed = match &clause.guard {
-            Some(guard) => only(self.evaluator.truth(region, guard), true),
-            None => Ok([(region, ())].into()),
-        };
-        for (region, target) in then(allowed, |region, ()| self.evaluator.evaluate(region, &clause.target))? {
+        for (region, target) in self.evaluator.evaluate(region, &clause.target)? {
             let Symbol::Parts(parts) = target else { return misfit("it leads to another ruleset") };
             (self.sink)(region, &parts)?;
         }

@@ -1,8 +1,9 @@
 //! Values in an array, for keys that are a few small numbers side by side. Compiled code reads it directly.
 
-use crate::limits::Limits;
+use crate::limits::{Limits, Stop};
 
 pub const MAX_LANES: usize = 4;
+const PAGE: usize = 4096;
 
 /// How large the values of a table may be. Narrow cells fit the cache, and values below 64 have a mex in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -147,21 +148,26 @@ impl Dense {
         self.sides.iter().product::<u64>() as usize
     }
 
-    /// Widens the cells; false if that would pass the budget.
-    pub fn raise(&mut self, tier: Tier, limits: &Limits) -> bool {
+    /// Widens the cells, if the tier needs that.
+    pub fn raise(&mut self, tier: Tier, limits: &Limits) -> Result<(), Stop> {
         if tier.shift() != self.shift {
-            if limits.reserve(self.volume(), 1 << tier.shift()).is_err() {
-                return false;
-            }
-            let mut cells = vec![0; (self.volume() << tier.shift()) + 3];
-            for (old, new) in self.cells.chunks(1 << self.shift).zip(cells.chunks_exact_mut(1 << tier.shift())) {
-                new[..old.len()].copy_from_slice(old);
+            limits.reserve(self.volume(), 1 << tier.shift())?;
+            let (old, new) = (1 << self.shift, 1 << tier.shift());
+            let mut cells = vec![0; self.volume() * new + 3];
+            for (from, to) in self.cells.chunks(old * PAGE).zip(cells.chunks_mut(new * PAGE)) {
+                limits.poll()?;
+                // Pages that are never written take no memory.
+                if from.iter().fold(0, |all, byte| all | byte) != 0 {
+                    from.chunks(old)
+                        .zip(to.chunks_exact_mut(new))
+                        .for_each(|(from, to)| to[..from.len()].copy_from_slice(from));
+                }
             }
             self.cells = cells;
         }
         self.version += 1;
         (self.tier, self.shift, self.mask) = (tier, tier.shift(), u32::MAX >> (32 - (8 << tier.shift())));
-        true
+        Ok(())
     }
 
     /// Grows to hold a key, if that takes at most `most` cells.

@@ -98,9 +98,7 @@ impl Table {
     #[inline]
     pub fn set(&mut self, key: u64, value: u64, limits: &Limits) -> Result<(), Stop> {
         self.solved += 1;
-        if value >= self.dense.tier.bound() && !self.dense.raise(Tier::of(value), limits) {
-            return Err(Stop::Memory);
-        }
+        self.admit(value, limits)?;
         if value + 1 >= OPEN.into() {
             self.huge.insert(key, value);
             return Ok(());
@@ -110,6 +108,12 @@ impl Table {
             None => self.map_mut(key).update(key, limits, |_| value as u32 + 1)?,
         }
         Ok(())
+    }
+
+    /// Widens the cells to hold a value.
+    #[inline]
+    pub fn admit(&mut self, value: u64, limits: &Limits) -> Result<(), Stop> {
+        if value < self.dense.tier.bound() { Ok(()) } else { self.dense.raise(Tier::of(value), limits) }
     }
 
     /// Whether a value for this key would be of use to another thread.
@@ -150,9 +154,7 @@ impl Table {
     /// Stores a kernel's values along the last lane, from a position on.
     pub fn fill(&mut self, mut coordinates: [u64; MAX_LANES], values: &[u32], limits: &Limits) -> Result<(), Stop> {
         let Some(&greatest) = values.iter().max() else { return Ok(()) };
-        if u64::from(greatest) >= self.dense.tier.bound() && !self.dense.raise(Tier::of(greatest.into()), limits) {
-            return Err(Stop::Memory);
-        }
+        self.admit(greatest.into(), limits)?;
         coordinates[self.dense.lanes - 1] += values.len() as u64 - 1;
         let first = self.make_room(coordinates, limits)? + 1 - values.len();
         self.dense.set_all(first, values);

@@ -94,8 +94,9 @@ fn fields(call: &mut Call) -> Result<Value> {
     let Some(part) = position.as_part().filter(|part| part.family == ruleset) else {
         let (position, ruleset) =
             (call.runtime.quote(position, &call.site.arguments[1]), call.runtime.quote_ruleset(ruleset));
-        return Err(Diagnostic::error(format!("{position} is not a lone position of {ruleset}"))
-            .help("take a sum apart with `parts` first, and name the ruleset with its parameters"));
+        return Err(Diagnostic::error(format!("{position} is not a lone position of {ruleset}")).help(
+            "give one part of that very ruleset, such as a move's `.before`, or one of `parts(p)` that has no `k *`",
+        ));
     };
     let mut values = call.runtime.store.unpack(part);
     Ok(if values.len() == 1 { values.remove(0) } else { Value::tuple(values) })
