@@ -1,7 +1,7 @@
 //! Counts the memory in use, and finds how much the machine has.
 #![allow(unsafe_code)]
 
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
@@ -12,13 +12,16 @@ use crate::limits::BYTES_IN_USE;
 /// A thread reports in steps of this size; an atomic add for each allocation would cost more than the allocation.
 const BATCH: isize = 1 << 16;
 
+const LARGEST_SMALL_BLOCK: usize = 128;
+
 static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 thread_local! {
     static UNREPORTED: Cell<isize> = const { Cell::new(0) };
 }
 
-/// Counted so that the memory limit can be kept. mimalloc builds the `dag` benchmark's graph twice as fast as glibc.
+/// Counted so that the memory limit can be kept. Small blocks come from mimalloc, which halves the time of the `dag`
+/// benchmark; large ones from the system, which moves them without copying and gives them back when they are freed.
 pub struct CountingAllocator;
 
 /// Blocks come in size classes.
@@ -36,34 +39,50 @@ fn count(change: isize) {
     PEAK.fetch_max(BYTES_IN_USE.fetch_add(pending, Relaxed) + pending, Relaxed);
 }
 
-// SAFETY: every call is passed on unchanged to mimalloc.
+#[inline]
+fn is_small(size: usize) -> bool {
+    size <= LARGEST_SMALL_BLOCK
+}
+
+// SAFETY: a block's size alone decides which allocator has it, and every call about it is passed on to that one.
 unsafe impl GlobalAlloc for CountingAllocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         count(cost(layout.size()));
         // SAFETY: the caller's promises are the same.
-        unsafe { MiMalloc.alloc(layout) }
+        unsafe { if is_small(layout.size()) { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         count(cost(layout.size()));
         // SAFETY: the caller's promises are the same.
-        unsafe { MiMalloc.alloc_zeroed(layout) }
+        unsafe { if is_small(layout.size()) { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } }
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         count(-cost(layout.size()));
         // SAFETY: the caller's promises are the same.
-        unsafe { MiMalloc.dealloc(block, layout) }
+        unsafe { if is_small(layout.size()) { MiMalloc.dealloc(block, layout) } else { System.dealloc(block, layout) } }
     }
 
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        count(cost(size) - cost(layout.size()));
-        // SAFETY: the caller's promises are the same.
-        unsafe { MiMalloc.realloc(block, layout, size) }
+        if !is_small(size.min(layout.size())) {
+            count(cost(size) - cost(layout.size()));
+            // SAFETY: the caller's promises are the same.
+            return unsafe { System.realloc(block, layout, size) };
+        }
+        // SAFETY: the caller promises a valid new layout; the blocks are distinct, and both hold what is copied.
+        unsafe {
+            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !moved.is_null() {
+                block.copy_to_nonoverlapping(moved, size.min(layout.size()));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
     }
 }
 

@@ -182,7 +182,12 @@ impl Engine {
 
     fn list_options(&mut self, part: Part, options: &mut Options) -> Result<()> {
         self.emit(Rule::Options, part, options)?;
-        if options.entries.iter().all(|entry| self.is_searched(entry.part())) {
+        let is_own = self.is_searched(part);
+        if options
+            .entries
+            .iter()
+            .all(|entry| is_own && entry.part().family == part.family || self.is_searched(entry.part()))
+        {
             return Ok(());
         }
         let bare = std::mem::replace(options, self.solver.take_options());

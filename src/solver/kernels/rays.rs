@@ -84,7 +84,7 @@ impl Rays {
         }
         self.done.resize(self.done.len().max(sides[0]), 0);
         let mut values = Vec::new();
-        for x in 0..sides[0] {
+        for x in self.done.partition_point(|&done| done >= sides[1])..sides[0] {
             while self.done[x] < sides[1] {
                 limits.poll()?;
                 let (first, end) = (self.done[x], sides[1].min(self.done[x] + 4096));
