@@ -320,7 +320,8 @@ vectorised! {
                 let window = &bits[(start + MARGIN - offset as usize) / 8..][..8 * WORDS];
                 gathered.iter_mut().enumerate().for_each(|(word, all)| *all |= word_at(window, word));
             }
-            merge(blocked, &gathered, (start + MARGIN - remainder) % 8);
+            // Seeing through to the shifts, the compiler would unpack the vectors on every turn of the loop above.
+            merge(blocked, std::hint::black_box(&{ gathered }), (start + MARGIN - remainder) % 8);
         }
     }
 }
