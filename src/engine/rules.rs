@@ -12,6 +12,7 @@ use crate::runtime::Value;
 use crate::runtime::builtins::Action;
 use crate::solver::{Options, Part};
 use crate::tree::{Claim, Expr, Game, Kind, Program};
+use crate::types::{Field, Type};
 use crate::vm::{self, Code, Frame};
 
 /// When a game's `formula sg` is tried.
@@ -43,8 +44,13 @@ pub struct Rules {
     code: Vec<(Rule, Rc<Code>)>,
 }
 
+/// How many small numbers stand side by side in a key; 0 if keys are scattered.
 pub fn lanes(game: &Game) -> usize {
-    if game.layout.is_scalar() { game.layout.fields.len() } else { 1 }
+    match &game.layout.fields[..] {
+        [Field { ty: Type::Set(_), .. }] => 1,
+        fields if game.layout.is_scalar() => fields.len(),
+        _ => 0,
+    }
 }
 
 /// Whether it asks no question and calls only functions that call nothing.

@@ -70,7 +70,10 @@ impl Engine {
             && self.solver.table(part.family).can_share(part.key)
         {
             *met += 1;
-            if *met == if self.mode.eager { 8 } else { WORTH_HELP } {
+            // On one long line of play, a helper could only follow the same line.
+            if *met == if self.mode.eager { 8 } else { WORTH_HELP }
+                && self.solver.line_length() < WORTH_HELP as usize / 4
+            {
                 let question = *question;
                 self.call_helpers(question);
             }

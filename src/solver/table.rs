@@ -6,8 +6,8 @@ use super::dense::{Dense, MAX_LANES, Tier};
 use super::hashed::Hashed;
 use crate::limits::{Limits, Stop};
 
-/// The box may hold this many cells for each position met. A hashed value costs about 20 bytes.
-const CELLS_PER_POSITION: u64 = 64;
+/// A large box may hold this many cells for each position met, and a small one more. A hashed value costs about 24 bytes.
+const CELLS_PER_POSITION: u64 = 12;
 
 /// A hashed cell holds a value plus one, or else this bit and the bits of the values that are ruled out.
 const OPEN: u32 = 1 << 31;
@@ -27,6 +27,7 @@ pub struct Table {
     /// How many options were sums.
     pub sums: u64,
     pub is_shared: bool,
+    has_lanes: bool,
     hashed: Hashed,
     /// For keys with the top bit set, which mean something to one thread only.
     private: Hashed,
@@ -46,6 +47,7 @@ impl Table {
             questions: 0,
             sums: 0,
             is_shared: false,
+            has_lanes: (1..=MAX_LANES).contains(&lanes),
             hashed,
             private,
             huge,
@@ -136,7 +138,8 @@ impl Table {
     #[inline]
     pub fn meet(&mut self, key: u64, limits: &Limits) {
         self.expansions += 1;
-        let most = 256 + CELLS_PER_POSITION * self.expansions.max(self.solved);
+        let met = self.expansions.max(self.solved);
+        let most = if self.has_lanes { (256 + 64 * met).min((1 << 24) + CELLS_PER_POSITION * met) } else { 0 };
         if !self.is_shared && self.dense.index(key).is_none() && self.dense.include(key, most, limits) {
             self.migrate();
         }
