@@ -16,6 +16,7 @@ use crate::solver::{self, Part};
 const DEEP: usize = 8;
 /// Running a position again for each missing option is quadratic if they are many.
 const MOST_MISSES: u8 = 8;
+const LONG_LINE: usize = 1 << 16;
 
 #[derive(Default)]
 pub struct Solving {
@@ -109,7 +110,17 @@ impl Engine {
                     }
                     misses[top] += 1;
                     table.meet(key, &limits);
-                    if table.dense.index(key).is_some() && limits.grow(&mut keys, 1).is_ok() {
+                    let is_boxed = table.dense.index(key).is_some();
+                    // If a long line's box cannot grow, hashing the line would take more memory still.
+                    let is_stuck = !is_boxed && top >= LONG_LINE;
+                    let room = limits.reserve(if is_stuck { table.dense.cells.len() } else { 0 }, 3);
+                    if let Err(stop) = room.and_then(|()| limits.grow(&mut keys, 1)) {
+                        self.solver.lengthen_line(top as isize);
+                        let fault = self.at_limit(stop.into(), Part { family, key });
+                        self.solver.lengthen_line(-(top as isize));
+                        return Err(fault);
+                    }
+                    if is_boxed {
                         keys.push(key);
                         misses.push(0);
                         coordinates = needed;
