@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bounds::Bounds;
 use super::rules::Scope;
-use super::{Context, Instruction, Place, Register, Routine, Scalar, drops};
+use super::{Context, Instruction, Place, Register, Routine, Scalar, drops, simplify};
 use crate::diagnostic::Span;
 use crate::math::integer::{Comparison, Operator};
 use crate::runtime::Value;
@@ -91,6 +91,9 @@ impl<'a> Builder<'a> {
     pub fn finish(self, parameters: Vec<Register>) -> Routine {
         let mut routine =
             Routine { code: self.code, spans: self.spans, parameters, scalars: self.scalars, objects: self.objects };
+        if self.optimises {
+            simplify::simplify(&mut routine, self.labels, self.game.is_some());
+        }
         let drops =
             if self.keeps_buffers { Vec::new() } else { drops::needed(&routine, self.labels, self.game.is_some()) };
         let mut drops = drops.into_iter().peekable();

@@ -198,6 +198,10 @@ impl Place {
     fn registers(&self) -> impl Iterator<Item = Register> + '_ {
         [self.root].into_iter().chain(self.path.iter().map(|key| key.index))
     }
+
+    fn registers_mut(&mut self) -> impl Iterator<Item = &mut Register> {
+        [&mut self.root].into_iter().chain(self.path.iter_mut().map(|key| &mut key.index))
+    }
 }
 
 impl Instruction {
@@ -234,6 +238,40 @@ impl Instruction {
             Call { to, .. } | Position { to, .. } | Let { to, .. } => Some(*to),
             Edit { edit: crate::tree::Edit::Pop, register, .. } => Some(*register),
             _ => None,
+        }
+    }
+
+    /// Whether it overwrites a register, or changes its value in place.
+    pub fn changes(&self, register: Register) -> bool {
+        use Instruction::*;
+        let in_place = match self {
+            Store { to: place, .. } | Edit { place, .. } => Some(place.root),
+            AppendSlice { to, .. } | Next { cursor: to, .. } => Some(*to),
+            _ => None,
+        };
+        [self.result(), in_place].contains(&Some(register))
+    }
+
+    /// Its operands that may be objects.
+    pub fn objects_mut(&mut self) -> Vec<&mut Register> {
+        use Instruction::*;
+        match self {
+            Return(from) | Yield(from) | Move { from, .. } | EmitSum(from) => vec![from],
+            Length { of: place, .. } | Load { from: place, .. } => place.registers_mut().collect(),
+            Store { to: place, from: register } | Edit { place, register, .. } => {
+                place.registers_mut().chain([register]).collect()
+            }
+            AppendSlice { to: a, from: b, .. } | Next { source: a, cursor: b, .. } => vec![a, b],
+            Builtin { arguments, .. } | Call { arguments, .. } | Ruleset { arguments, .. } => {
+                arguments.iter_mut().collect()
+            }
+            Position { state, .. } | Ask { state, .. } | Let { state, .. } | Emit { state, .. } => {
+                state.fields.iter_mut().collect()
+            }
+            Copy { .. } | Unary { .. } | Arithmetic { .. } | Compare { .. } | Branch { .. } | EmitKey { .. } => {
+                Vec::new()
+            }
+            Jump { .. } | Label(_) | Drop(_) | Defined(_) | NewList { .. } | EndOption => Vec::new(),
         }
     }
 

@@ -8,10 +8,12 @@ mod control;
 mod drops;
 mod expr;
 mod instruction;
+mod liveness;
 mod loops;
 mod place;
 mod row;
 mod rules;
+mod simplify;
 
 use std::sync::Arc;
 

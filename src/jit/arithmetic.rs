@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64};
-use cranelift_codegen::ir::{Block, InstBuilder, Opcode, Value, ValueDef};
+use cranelift_codegen::ir::{Block, InstBuilder, InstructionData, Opcode, Value};
 
 use super::Compiling;
 use super::translate::{Path, Translator};
@@ -82,6 +82,14 @@ impl<W: Compiling> Translator<'_, '_, W> {
         }
     }
 
+    fn constant(&self, value: Value) -> Option<i64> {
+        let graph = &self.builder.func.dfg;
+        match graph.insts[graph.value_def(value).inst()?] {
+            InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits()),
+            _ => None,
+        }
+    }
+
     fn unchecked(&mut self, operator: Operator, x: Value, y: Value) -> Value {
         let build = self.builder.ins();
         match operator {
@@ -106,9 +114,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
             Operator::Divide => this.builder.ins().udiv(x, y),
             _ => this.builder.ins().urem(x, y),
         };
-        if let ValueDef::Result(definition, _) = self.builder.func.dfg.value_def(y)
-            && self.builder.func.dfg.insts[definition].opcode() == Opcode::Iconst
-        {
+        if self.constant(y).is_some() {
             // Cranelift turns this into a shift or a product.
             return divide(self, x, y);
         }
@@ -161,6 +167,10 @@ impl<W: Compiling> Translator<'_, '_, W> {
             Operator::Add => self.builder.ins().sadd_overflow(x, y),
             Operator::Subtract => self.builder.ins().ssub_overflow(x, y),
             Operator::Multiply => self.builder.ins().smul_overflow(x, y),
+            Operator::ShiftLeft if let Some(shifted @ 1..) = self.constant(x) => {
+                let most = i64::from(shifted.leading_zeros()) - 1;
+                (self.unchecked(operator, x, y), self.test(y, IntCC::UnsignedGreaterThan, most))
+            }
             Operator::ShiftLeft => {
                 self.leave_when(y, IntCC::UnsignedGreaterThan, 63, fault);
                 let shifted = self.builder.ins().ishl(x, y);

@@ -120,11 +120,6 @@ fn brief_loop(routine: &Routine, top: usize, end: usize) -> Option<Loop> {
 /// The parameters that are lists, are read in a loop, and never change. A state's fields are mostly such.
 pub fn steady_lists(routine: &Routine) -> Vec<(Register, Storage)> {
     use Instruction::*;
-    let changed = |instruction: &Instruction| match instruction {
-        Store { to: place, .. } | Edit { place, .. } => Some(place.root),
-        AppendSlice { to, .. } | Next { cursor: to, .. } => Some(*to),
-        _ => None,
-    };
     let looped = routine.code.iter().zip(depths(routine)).filter(|&(_, depth)| depth > 0);
     let indexed: Vec<_> = looped
         .filter_map(|(instruction, _)| match instruction {
@@ -134,7 +129,7 @@ pub fn steady_lists(routine: &Routine) -> Vec<(Register, Storage)> {
             _ => None,
         })
         .collect();
-    let is_steady = |list: &&Register| routine.code.iter().all(|i| ![i.result(), changed(i)].contains(&Some(**list)));
+    let is_steady = |list: &&Register| !routine.code.iter().any(|instruction| instruction.changes(**list));
     let parameters = routine.parameters.iter().filter(is_steady);
     parameters.filter_map(|list| indexed.iter().copied().find(|read| read.0 == *list)).collect()
 }

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, Variable};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::helpers::{self, Helper, Site};
 use super::loops;
@@ -78,6 +78,8 @@ pub struct Translator<'a, 'f, W> {
     pub steady: Vec<(Register, Storage, View)>,
     /// Instructions whose overflow or index is checked before their loop.
     pub needs_no_check: FxHashSet<usize>,
+    /// Instructions whose result is computed before their loop.
+    pub invariants: FxHashMap<usize, Value>,
 }
 
 pub fn translate<W: Compiling>(
@@ -134,6 +136,7 @@ pub fn translate<W: Compiling>(
         hoisted: (0, Vec::new()),
         steady: Vec::new(),
         needs_no_check: FxHashSet::default(),
+        invariants: FxHashMap::default(),
     };
     match job {
         Job::Routine(_) => {
@@ -218,6 +221,9 @@ impl<W: Compiling> Translator<'_, '_, W> {
             Instruction::Copy { to, from } => {
                 let value = self.get(from);
                 self.set(to, value);
+            }
+            Instruction::Arithmetic { to, .. } if let Some(&value) = self.invariants.get(&self.at) => {
+                self.set(to, value)
             }
             Instruction::Arithmetic { operator, to, a, b, exact } => {
                 self.arithmetic(operator, to, a, b, exact || self.needs_no_check.contains(&self.at))

@@ -1,4 +1,5 @@
-//! Writes a brief loop so that a turn does little: no polling, and no checks on `xs[i]` and `xs[i + k]`.
+//! Writes a brief loop so that a turn does little: no polling, no sum or product that is the same in every turn, and no
+//! checks on `xs[i]` and `xs[i + k]`.
 //!
 //! Such an index rises with the counter. It is checked for the first turn, and the loop pauses before the turn at which it
 //! would leave its list. Only instructions that every turn runs are treated so: a failed check then means a real fault, or
@@ -11,11 +12,19 @@ use rustc_hash::FxHashMap;
 use super::loops::{Count, Loop};
 use super::translate::Translator;
 use super::{Compiling, placement};
-use crate::bytecode::{Instruction, Register, Scalar};
+use crate::bytecode::{Instruction, Key, Register, Scalar};
 use crate::math::integer::{Comparison, Operator};
 
 /// The turns that a counted loop makes between two polls.
 const TURNS_PER_POLL: i64 = 1 << 14;
+
+/// How a number goes from turn to turn, with its value in the first.
+#[derive(Clone, Copy)]
+enum Course {
+    Fixed(Value),
+    /// By as much as the counter.
+    Rising(Value),
+}
 
 impl<W: Compiling> Translator<'_, '_, W> {
     /// Does once what every turn would, and returns the block at which a turn starts.
@@ -76,27 +85,35 @@ impl<W: Compiling> Translator<'_, '_, W> {
     /// Notes the instructions that need no check, and returns by how much the counter may rise, at most, plus one.
     fn check_first_turn(&mut self, brief: &Loop, counter: Scalar, mut room: Value, fault: Block) -> Value {
         let body = &self.routine.code[brief.top..brief.end];
-        let is_fixed = |scalar: Scalar| body.iter().all(|instruction| instruction.result() != Some(scalar.into()));
-        let mut rising = FxHashMap::from_iter([(counter.0, self.get(counter))]);
+        let is_unwritten = |scalar: Scalar| body.iter().all(|instruction| instruction.result() != Some(scalar.into()));
+        let mut courses = FxHashMap::from_iter([(counter, Course::Rising(self.get(counter)))]);
         // The last instruction steps the counter.
-        for (at, instruction) in (brief.top..brief.end - 1).zip(body).take_while(|entry| entry.1.target().is_none()) {
+        for (at, instruction) in (brief.top..brief.end - 1).zip(body) {
+            let mut course = |scalar: Scalar| match is_unwritten(scalar) {
+                true => Some(Course::Fixed(self.get(scalar))),
+                false => courses.get(&scalar).copied(),
+            };
             let mut result = None;
             match *instruction {
-                Instruction::Copy { from, .. } => result = rising.get(&from.0).copied(),
-                Instruction::Arithmetic { operator: operator @ (Operator::Add | Operator::Subtract), a, b, .. } => {
-                    let (a, b) = if operator == Operator::Add && is_fixed(a) { (b, a) } else { (a, b) };
-                    if let Some(&first) = rising.get(&a.0).filter(|_| is_fixed(b)) {
-                        let offset = self.get(b);
-                        let first = self.checked(operator, first, offset, fault);
-                        self.leave_when(first, IntCC::SignedGreaterThan, i64::MAX - TURNS_PER_POLL, fault);
-                        self.needs_no_check.insert(at);
-                        result = Some(first);
+                // An exit often guards an index, and would then have the VM finish every run of the loop.
+                Instruction::Branch { target, .. } if target as usize > brief.end => {
+                    courses.retain(|_, course| matches!(course, Course::Fixed(_)));
+                }
+                Instruction::Branch { .. } | Instruction::Jump { .. } => break,
+                Instruction::Copy { from, .. } => result = course(from),
+                Instruction::Arithmetic { operator, a, b, .. } => {
+                    let operands = course(a).zip(course(b));
+                    result = operands.and_then(|operands| self.first_result(operator, operands, fault));
+                    match result {
+                        Some(Course::Fixed(value)) => _ = self.invariants.insert(at, value),
+                        Some(Course::Rising(_)) => _ = self.needs_no_check.insert(at),
+                        None => {}
                     }
                 }
                 Instruction::Load { from: ref place, .. } | Instruction::Store { to: ref place, .. } => {
-                    if let [key] = &place.path[..]
-                        && let (Register::Scalar(index), Some(list)) = (key.index, self.held_open(place.root))
-                        && let Some(&first) = rising.get(&index)
+                    if let [Key { index: Register::Scalar(index), .. }] = place.path[..]
+                        && let Some(Course::Rising(first)) = course(Scalar(index))
+                        && let Some(list) = self.held_open(place.root)
                     {
                         let outside = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, first, list.length);
                         self.leave_if(outside, fault);
@@ -108,10 +125,26 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 _ => {}
             }
             if let Some(Register::Scalar(to)) = instruction.result() {
-                rising.remove(&to);
-                rising.extend(result.map(|first| (to, first)));
+                courses.remove(&Scalar(to));
+                courses.extend(result.map(|course| (Scalar(to), course)));
             }
         }
         room
+    }
+
+    fn first_result(&mut self, operator: Operator, operands: (Course, Course), fault: Block) -> Option<Course> {
+        use Course::*;
+        use Operator::*;
+        match (operator, operands) {
+            (Add | Subtract | Multiply | ShiftLeft, (Fixed(a), Fixed(b))) => {
+                Some(Fixed(self.checked(operator, a, b, fault)))
+            }
+            (Add | Subtract, (Rising(first), Fixed(offset))) | (Add, (Fixed(offset), Rising(first))) => {
+                let first = self.checked(operator, first, offset, fault);
+                self.leave_when(first, IntCC::SignedGreaterThan, i64::MAX - TURNS_PER_POLL, fault);
+                Some(Rising(first))
+            }
+            _ => None,
+        }
     }
 }
