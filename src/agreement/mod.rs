@@ -3,6 +3,7 @@
 
 mod endings;
 mod games;
+mod loops;
 mod programs;
 mod shapes;
 

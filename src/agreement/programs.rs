@@ -49,6 +49,17 @@ fn arithmetic_agrees_at_the_boundaries() {
     }
 }
 
+/// With a constant operand, overflow is found by other instructions.
+#[test]
+fn arithmetic_with_a_constant_agrees_at_the_boundaries() {
+    let near = ["1317624576693539401", "1317624576693539402", "-1317624576693539401", "-1317624576693539402"];
+    for (operator, constant) in ["+", "-", "*", "<<"].iter().flat_map(|operator| EDGES.map(|edge| (operator, edge))) {
+        let code = format!("memo fn f(a) = a {operator} ({constant})\nmemo fn g(a) = ({constant}) {operator} a");
+        let calls = EDGES.iter().chain(&near).flat_map(|a| [format!("f({a})"), format!("g({a})")]);
+        agree(&[code].into_iter().chain(calls).collect::<Vec<_>>());
+    }
+}
+
 /// Fills in a template. `I`, `B`, `L` and `S` stand for an int, a bool, a list and a set; `X` for statements.
 fn expand(random: &mut Rng, template: &str, depth: usize) -> String {
     let fill = |c: char| {
@@ -177,85 +188,5 @@ fn random_programs_agree() {
             4,
         );
         agree(&[format!("{helpers}\n{variables}\nfn local() {{ {variables}\n{body} }}"), "local()".into(), body]);
-    }
-}
-
-/// Indices that rise with a loop's counter are checked before it. The first line of a fault names the index that failed.
-#[test]
-fn loops_that_run_off_a_list_agree() {
-    let offsets = ["0", "0", "1", "-1", "7", "-7", "19_000", "-19_000", "9223372036854775807", "-9223372036854775807"];
-    for mut random in seeds(150) {
-        let base = pick(&mut random, &["0", "0", "0", "9223372036854735000", "-9223372036854775000"]);
-        let mut index = || match random.u8(..4) {
-            0 => "i - base",
-            1 => "i - base + a",
-            2 => "a + (i - base) - b",
-            _ => "j",
-        };
-        let (first, second, third) = (index(), index(), index());
-        let (a, b) = (pick(&mut random, &offsets), pick(&mut random, &offsets));
-        let (low, high) = (pick(&mut random, &["0", "7", "19_000"]), pick(&mut random, &["9", "20_000", "40_001"]));
-        let range = pick(&mut random, &["base + low..base + high", "step(base + low..base + high, 3)"]);
-        let change =
-            pick(&mut random, &["", "j += 1", "j = j % 5", "if i % 2 == 0 { continue }", "if j > 17_000 { break }"]);
-        let code = format!(
-            "fn f(base, a, b, low, high) -> (int, int) {{
-                let ys = list(0..40_000); var xs = ys{}
-                for i in {range} {{ var j = i - base; {change}
-                    xs[{first}] = (xs[{second}] + ys[{third}]) % 1009 }}
-                (sum(xs), sum(ys)) }}",
-            pick(&mut random, &["", "[..30_000]", " + ys"])
-        );
-        agree(&[code, format!("f({base}, {a}, {b}, {low}, {high})")]);
-    }
-}
-
-/// A short list of numbers is laid out otherwise than a long one, and machine code must follow it from one to the other.
-#[test]
-fn lists_that_outgrow_their_place_agree() {
-    let edits = [
-        "xs.push(i)",
-        "xs.push(len(xs))",
-        "if len(xs) > 1 { let last = xs.pop(); xs[i % len(xs)] += last % 7 }",
-        "if len(xs) > 2 { let last = xs.pop(); rows[0].push(last) }",
-        "xs = xs[..min(len(xs), 6)] + rows[1][..min(len(rows[1]), i % 4)]",
-        "xs = [i] + xs[len(xs) / 2..]",
-        "xs = [i, 1, 2, 3, 4]",
-        "xs = [k for k in 0..i % 8]",
-        "rows[i % 2] = xs",
-        "rows[1].push(i)",
-        "for k in 1..len(xs) { xs[k] = (xs[k] + xs[k - 1]) % 100 }",
-    ];
-    for mut random in seeds(100) {
-        let body: Vec<&str> = (0..random.usize(2..6)).map(|_| pick(&mut random, &edits)).collect();
-        let code = format!(
-            "fn f() {{ var xs = [1]; var rows = [xs, [2, 3]]; for i in 0..12 {{ {}; print(xs, rows) }} }}",
-            body.join("; ")
-        );
-        agree(&[code, "f()".into()]);
-    }
-}
-
-/// A list that a function is given is opened once, though the code may be entered after it has been dropped.
-#[test]
-fn lists_that_are_parameters_agree() {
-    let steps = [
-        "for i in 0..len(xs) { total += xs[i] * i }",
-        "for i in 0..n { total += xs[i % 9] }",
-        "for x in xs[1..] { total += x }",
-        "for row in 0..len(rows) { for x in rows[row] { total += x + row } }",
-        "for i in 0..n { if marks[i % len(marks)] { total += i } }",
-        "for i in 0..n { total = total * 3 % 1009 }",
-        "var ys = xs; for i in 0..len(xs) { ys[i] += total % 5; ys.push(xs[i]) }; total += sum(ys)",
-        "for i in 0..min(n, 3) { total += f(rows[i % 2], [xs, [i]], marks, n / 700)[0] }",
-    ];
-    for mut random in seeds(60) {
-        let body: Vec<String> = (0..3).map(|_| format!("if n > 0 {{ {} }}", pick(&mut random, &steps))).collect();
-        let code = format!(
-            "fn f(xs: [int], rows: [[int]], marks: [bool], n) -> [int] {{ var total = 0; {}; [total] }}",
-            body.join("; ")
-        );
-        let call = |length| format!("f(list(0..{length}), [list(1..11), list(2..3000)], [true, false], 3000)");
-        agree(&[code, call(12), call(5), call(0), call(4000)]);
     }
 }

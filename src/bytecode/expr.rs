@@ -108,6 +108,13 @@ impl Builder<'_> {
             {
                 set.into()
             }
+            Kind::Builtin(builtin, arguments)
+                if builtin.name == "mex"
+                    && self.optimises
+                    && let Kind::Fold(Fold::List, steps, item) = &arguments[0].kind =>
+            {
+                self.mex(steps, item).into()
+            }
             Kind::Builtin(builtin, arguments) => self.call_builtin(builtin, arguments, ty).into(),
             Kind::Call(id, arguments) => self.call(*id, arguments),
             Kind::Ruleset(game, arguments) => {

@@ -8,6 +8,9 @@ use crate::runtime::list::Storage;
 use crate::tree::{Edit, FunctionId};
 use crate::types::Type;
 
+/// The least natural that `Mark` lists.
+pub const MARKED: i64 = 62;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scalar(pub u32);
 
@@ -135,6 +138,12 @@ pub enum Instruction {
         high: Scalar,
         storage: Storage,
     },
+    /// Notes an item of a mex. A small one is a bit of `seen`; the others are listed, and bit `MARKED` says so.
+    Mark {
+        seen: Scalar,
+        item: Scalar,
+        others: Register,
+    },
     /// Takes the next item of a lazy collection, or jumps.
     Next {
         to: Register,
@@ -233,7 +242,7 @@ impl Instruction {
         use Instruction::*;
         match self {
             Copy { to, .. } | Arithmetic { to, .. } | Unary { to, .. } | Compare { to, .. } => Some((*to).into()),
-            Length { to, .. } | Ruleset { to, .. } | Ask { to, .. } => Some((*to).into()),
+            Length { to, .. } | Mark { seen: to, .. } | Ruleset { to, .. } | Ask { to, .. } => Some((*to).into()),
             Move { to, .. } | NewList { to, .. } | Load { to, .. } | Next { to, .. } | Builtin { to, .. } => Some(*to),
             Call { to, .. } | Position { to, .. } | Let { to, .. } => Some(*to),
             Edit { edit: crate::tree::Edit::Pop, register, .. } => Some(*register),
@@ -246,7 +255,7 @@ impl Instruction {
         use Instruction::*;
         let in_place = match self {
             Store { to: place, .. } | Edit { place, .. } => Some(place.root),
-            AppendSlice { to, .. } | Next { cursor: to, .. } => Some(*to),
+            AppendSlice { to, .. } | Next { cursor: to, .. } | Mark { others: to, .. } => Some(*to),
             _ => None,
         };
         [self.result(), in_place].contains(&Some(register))
@@ -256,7 +265,7 @@ impl Instruction {
     pub fn objects_mut(&mut self) -> Vec<&mut Register> {
         use Instruction::*;
         match self {
-            Return(from) | Yield(from) | Move { from, .. } | EmitSum(from) => vec![from],
+            Return(from) | Yield(from) | Move { from, .. } | EmitSum(from) | Mark { others: from, .. } => vec![from],
             Length { of: place, .. } | Load { from: place, .. } => place.registers_mut().collect(),
             Store { to: place, from: register } | Edit { place, register, .. } => {
                 place.registers_mut().chain([register]).collect()
@@ -288,6 +297,7 @@ impl Instruction {
                 place.registers().chain([*register]).collect()
             }
             AppendSlice { to, from, low, high, .. } => vec![*to, *from, (*low).into(), (*high).into()],
+            Mark { seen, item, others } => vec![(*seen).into(), (*item).into(), *others],
             Next { source, cursor, .. } => vec![*source, *cursor],
             Builtin { arguments, .. } | Call { arguments, .. } | Ruleset { arguments, .. } => arguments.to_vec(),
             Position { state, .. } | Ask { state, .. } | Let { state, .. } | Emit { state, .. } => {

@@ -3,13 +3,15 @@
 use super::bounds::Bounds;
 use super::builder::{Builder, Slot};
 use super::control::ROOMY;
-use super::{Container, Instruction, Key, Place, Register, Scalar};
-use crate::math::integer::{Comparison, Operator};
+use super::{Container, Instruction, Key, MARKED, Place, Register, Scalar};
+use crate::math::integer::{Comparison, Operator, Unary};
 use crate::runtime::Value;
 use crate::runtime::builtins::{Fold, operators};
 use crate::runtime::list::Storage;
 use crate::tree::{Binder, Expr, Kind, Step};
 use crate::types::Type;
+
+const SHORT_RANGE: usize = 8;
 
 pub type Body<'f, 'a> = &'f mut dyn FnMut(&mut Builder<'a>);
 type ItemBody<'f, 'a> = &'f mut dyn FnMut(&mut Builder<'a>, Slot);
@@ -162,10 +164,14 @@ impl<'a> Builder<'a> {
 
     /// The items of a constant collection that is worth unrolling.
     fn few_items(&self, source: &Slot, ty: &Type) -> Option<Vec<Value>> {
-        let allowed =
-            self.unrolling > 1 && self.code.len() < ROOMY && matches!(ty, Type::List(_) | Type::Range | Type::Set(_));
-        let items: Vec<Value> = self.known(source).filter(|_| allowed)?.items().take(self.unrolling + 1).collect();
-        (items.len() <= self.unrolling).then_some(items)
+        let most = match ty {
+            // A counted loop opens its lists and checks its indices once; its copies would each do so.
+            Type::Range if self.game.is_none() => self.unrolling.min(SHORT_RANGE),
+            Type::List(_) | Type::Range | Type::Set(_) => self.unrolling,
+            _ => 0,
+        };
+        let source = self.known(source).filter(|_| most > 1 && self.code.len() < ROOMY)?;
+        Some(source.items().take(most + 1).collect::<Vec<_>>()).filter(|items| items.len() <= most)
     }
 
     fn index_loop(&mut self, list: Place, storage: Storage, stride: i64, body: &mut dyn FnMut(&mut Self, Scalar)) {
@@ -196,6 +202,23 @@ impl<'a> Builder<'a> {
         body(self, to.into());
         self.jump(top);
         self.mark(end);
+    }
+
+    /// The mex of a generator, whose items are listed only if they are large.
+    pub fn mex(&mut self, steps: &[Step], item: &Expr) -> Scalar {
+        let (seen, others, end) = (self.counter(0), self.object(), self.label());
+        self.steps(steps, &mut |this| {
+            let item = this.scalar(item);
+            this.emit(Instruction::Mark { seen, item, others });
+        });
+        let [ones, marked] = [-1, MARKED].map(|n| self.constant(n));
+        let (unseen, to) = (self.arithmetic(Operator::Xor, seen, ones), self.scalar_within(Bounds::NATURAL));
+        self.emit(Instruction::Unary { operator: Unary::TrailingZeros, to, a: unseen });
+        self.jump_if(to, Comparison::LessOrEqual, marked, end);
+        let large = self.operator(&operators::MEX_FROM, &[others, marked.into()], Type::Int);
+        self.copy(to.into(), large);
+        self.mark(end);
+        to
     }
 
     pub fn fold(&mut self, fold: Fold, steps: &[Step], item: &Expr, ty: &Type) -> Register {

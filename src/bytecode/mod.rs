@@ -17,7 +17,7 @@ mod simplify;
 
 use std::sync::Arc;
 
-pub use instruction::{Container, Instruction, Key, Place, Register, Scalar, State};
+pub use instruction::{Container, Instruction, Key, MARKED, Place, Register, Scalar, State};
 pub use rules::{OUTPUT, Rule, lower_closed, lower_rule};
 
 use crate::diagnostic::Span;

@@ -90,7 +90,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
         }
     }
 
-    fn unchecked(&mut self, operator: Operator, x: Value, y: Value) -> Value {
+    pub fn unchecked(&mut self, operator: Operator, x: Value, y: Value) -> Value {
         let build = self.builder.ins();
         match operator {
             Operator::Add => build.iadd(x, y),
@@ -163,7 +163,20 @@ impl<W: Compiling> Translator<'_, '_, W> {
     }
 
     pub fn checked(&mut self, operator: Operator, x: Value, y: Value, fault: Block) -> Value {
+        let commutes = matches!(operator, Operator::Add | Operator::Multiply);
+        let (x, y) = if commutes && self.constant(x).is_some() { (y, x) } else { (x, y) };
         let (result, overflows) = match operator {
+            // Cranelift makes a number of the overflow flag and tests that; a comparison is quicker.
+            Operator::Add | Operator::Subtract if let Some(term) = self.constant(y) => {
+                let (result, rises) = (self.unchecked(operator, x, y), (term >= 0) == (operator == Operator::Add));
+                let wrong_way = if rises { IntCC::SignedLessThan } else { IntCC::SignedGreaterThan };
+                (result, self.builder.ins().icmp(wrong_way, result, x))
+            }
+            Operator::Multiply if let Some(factor @ 2..) = self.constant(y) => {
+                let (least, most) = (i64::MIN / factor, i64::MAX / factor);
+                let above = self.with_constant(Operator::Subtract, x, least);
+                (self.unchecked(operator, x, y), self.test(above, IntCC::UnsignedGreaterThan, most.wrapping_sub(least)))
+            }
             Operator::Add => self.builder.ins().sadd_overflow(x, y),
             Operator::Subtract => self.builder.ins().ssub_overflow(x, y),
             Operator::Multiply => self.builder.ins().smul_overflow(x, y),

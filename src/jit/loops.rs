@@ -1,8 +1,8 @@
 //! What the translator needs to know of a routine's loops, and which scalars are live where.
 
-use crate::bytecode::{Container, Instruction, Register, Routine, Scalar};
+use crate::bytecode::{Instruction, Register, Routine, Scalar};
 use crate::math::integer::{Comparison, Operator};
-use crate::runtime::list::Storage;
+use crate::tree::Edit::Push;
 
 /// An innermost loop whose every turn is brief.
 pub struct Loop {
@@ -11,8 +11,16 @@ pub struct Loop {
     pub end: usize,
     /// If it counts up to a fixed end, it need poll only now and again.
     pub count: Option<Count>,
-    /// If it moves no object: the lists of scalars that it indexes, and whether it writes to each.
-    pub lists: Vec<(Register, Storage, bool)>,
+    /// The first instruction that changes more than a scalar, or else the end.
+    pub first_effect: usize,
+    /// Whether it emits options or asks for values.
+    pub solves: bool,
+}
+
+impl Loop {
+    pub fn writes(&self, routine: &Routine, scalar: Scalar) -> bool {
+        routine.code[self.top..self.end].iter().any(|instruction| instruction.result() == Some(scalar.into()))
+    }
 }
 
 /// At the top of its loop, the counter is below `high`.
@@ -24,7 +32,7 @@ pub struct Count {
 }
 
 /// The top and the end of each loop.
-fn back_edges(routine: &Routine) -> impl Iterator<Item = (usize, usize)> {
+pub fn back_edges(routine: &Routine) -> impl Iterator<Item = (usize, usize)> {
     let jumps = routine.code.iter().enumerate().filter_map(|(end, jump)| Some((jump.target()? as usize, end)));
     jumps.filter(|(top, end)| top <= end)
 }
@@ -43,25 +51,13 @@ pub fn brief_loops(routine: &Routine) -> Vec<Loop> {
 fn brief_loop(routine: &Routine, top: usize, end: usize) -> Option<Loop> {
     use Instruction::*;
     let body = &routine.code[top..end];
-    let is_arithmetic = |i: &Instruction| {
-        matches!(i, Copy { .. } | Arithmetic { .. } | Unary { .. } | Compare { .. } | Jump { .. } | Branch { .. })
+    let solves =
+        |instruction: &Instruction| matches!(instruction, Ask { .. } | Emit { .. } | EmitKey { .. } | EndOption);
+    let is_brief = |instruction: &Instruction| match instruction {
+        Copy { .. } | Arithmetic { .. } | Unary { .. } | Compare { .. } | Jump { .. } | Branch { .. } => true,
+        Move { .. } | Drop(_) | Length { .. } | Load { .. } | Store { .. } | Edit { edit: Push, .. } => true,
+        other => matches!(other, Mark { .. }) || solves(other),
     };
-    let is_brief = |i: &Instruction| {
-        is_arithmetic(i)
-            || matches!(
-                i,
-                Move { .. }
-                    | Drop(_)
-                    | Length { .. }
-                    | Load { .. }
-                    | Store { .. }
-                    | Ask { .. }
-                    | Emit { .. }
-                    | EmitKey { .. }
-                    | EndOption
-            )
-    };
-    let is_brief = |i: &Instruction| is_brief(i) || matches!(i, Edit { edit: crate::tree::Edit::Push, .. });
     let is_closed = routine.code.iter().enumerate().all(|(at, jump)| {
         // Only the back edge and the instruction before it lead to the top, and nothing outside leads further in.
         jump.target().map(|target| target as usize).is_none_or(|target| match (top..=end).contains(&at) {
@@ -90,48 +86,11 @@ fn brief_loop(routine: &Routine, top: usize, end: usize) -> Option<Loop> {
         }
         _ => None,
     };
-    let (mut lists, mut is_still) = (Vec::<(Register, Storage, bool)>::new(), true);
-    for instruction in body {
-        let (place, writes) = match instruction {
-            Load { to: Register::Scalar(_), from } => (from, false),
-            Store { to, from: Register::Scalar(_) }
-                if to.path.len() == 1 && matches!(to.path[0].container, Container::List(_)) =>
-            {
-                (to, true)
-            }
-            Move { to: Register::Scalar(_), .. }
-            | Move { from: Register::Scalar(_), to: Register::Global(_) }
-            | Length { .. } => continue,
-            other => {
-                is_still &= is_arithmetic(other);
-                continue;
-            }
-        };
-        match (&place.path[..], lists.iter_mut().find(|list| list.0 == place.root)) {
-            (_, Some(list)) => list.2 |= writes,
-            ([key], None) if let Container::List(storage) = key.container => lists.push((place.root, storage, writes)),
-            _ => {}
-        }
-    }
-    lists.retain(|list| is_still && !matches!(list.0, Register::Scalar(_)));
-    Some(Loop { top, end, count, lists })
-}
-
-/// The parameters that are lists, are read in a loop, and never change. A state's fields are mostly such.
-pub fn steady_lists(routine: &Routine) -> Vec<(Register, Storage)> {
-    use Instruction::*;
-    let looped = routine.code.iter().zip(depths(routine)).filter(|&(_, depth)| depth > 0);
-    let indexed: Vec<_> = looped
-        .filter_map(|(instruction, _)| match instruction {
-            Load { from, .. } if let Container::List(storage) = from.path.first()?.container => {
-                Some((from.root, storage))
-            }
-            _ => None,
-        })
-        .collect();
-    let is_steady = |list: &&Register| !routine.code.iter().any(|instruction| instruction.changes(**list));
-    let parameters = routine.parameters.iter().filter(is_steady);
-    parameters.filter_map(|list| indexed.iter().copied().find(|read| read.0 == *list)).collect()
+    let is_pure = |i: &&Instruction| {
+        i.target().is_some() || (matches!(i.result(), Some(Register::Scalar(_))) && !matches!(i, Mark { .. }))
+    };
+    let first_effect = top + body.iter().take_while(is_pure).count();
+    Some(Loop { top, end, count, first_effect, solves: body.iter().any(solves) })
 }
 
 /// For each instruction, the scalars that may be read before they are next written, as bits.

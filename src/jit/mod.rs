@@ -6,7 +6,9 @@
 
 mod arithmetic;
 mod emit;
+mod held;
 mod helpers;
+mod induction;
 mod layout;
 mod lookup;
 mod loops;

@@ -6,10 +6,9 @@ use cranelift_codegen::ir::types::{I8, I32, I64};
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 
 use super::layout::{self, PAYLOAD, VALUE_SIZE};
-use super::loops::Loop;
 use super::translate::{Path, Translator};
 use super::{Compiling, helpers};
-use crate::bytecode::{Container, Instruction, Key, Place, Register, Scalar};
+use crate::bytecode::{Container, Instruction, Key, MARKED, Place, Register, Scalar};
 use crate::math::integer::Operator;
 use crate::runtime::list::Storage;
 use crate::runtime::set::SetOperation;
@@ -21,7 +20,7 @@ use crate::tree::Edit;
 pub struct View {
     /// `None` for one that is never changed.
     header: Option<Header>,
-    data: Value,
+    pub data: Value,
     pub length: Value,
 }
 
@@ -33,13 +32,18 @@ struct Header {
 }
 
 impl View {
+    /// Of a list whose length does not change.
+    pub fn fixed(data: Value, length: Value) -> View {
+        View { header: None, data, length }
+    }
+
     fn capacity(&self) -> Value {
         self.header.map_or(self.length, |header| header.capacity)
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Access {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
     Read,
     Write,
 }
@@ -75,7 +79,10 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 this.write(slot, &runtime::Value::Unset, None);
             }),
             Instruction::Length { to, ref of, storage } if in_lists(of) => self.or_leave(|this, rare| {
-                let length = this.open(of.root, &of.path, storage, Access::Read, rare).length;
+                let length = match this.held_length(of, rare) {
+                    Some(length) => length,
+                    None => this.open(of.root, &of.path, storage, Access::Read, rare).length,
+                };
                 this.set(to, length);
             }),
             Instruction::Load { to, ref from } if let Some(storage) = last(from) => {
@@ -93,8 +100,15 @@ impl<W: Compiling> Translator<'_, '_, W> {
                     }
                     this.write_item(item, from, storage);
                 };
-                // A helper might move a list that the loop holds open.
-                if self.held_open(to.root).is_some() { self.or_leave(store) } else { self.guarded(store) }
+                // A helper would copy a list that is shared, and so move it while it is held open.
+                match self.is_held(to.root) {
+                    true if to.path.len() == 1 && storage != Storage::Boxed => self.or_leave(store),
+                    true => {
+                        self.or_leave(|this, shared| this.leave_unless_own(to.root, shared));
+                        self.guarded(store);
+                    }
+                    false => self.guarded(store),
+                }
             }
             Instruction::AppendSlice { to, from, low, high, storage: Storage::Ints } => {
                 self.either(
@@ -120,6 +134,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
             Instruction::Edit { edit: Edit::Push, ref place, register, storage } if in_lists(place) => {
                 self.guarded(|this, rare| this.push(place, register, storage, rare));
             }
+            Instruction::Mark { seen, item, others } => self.mark(seen, item, others),
             Instruction::Edit { edit, ref place, register, .. } if place.path.is_empty() && in_lists(place) => {
                 return self.word_set(edit, place.root, register);
             }
@@ -128,45 +143,28 @@ impl<W: Compiling> Translator<'_, '_, W> {
         true
     }
 
-    /// Opens a loop's lists before its first turn. One that must be copied before it is written looks empty, so that
-    /// the first use of it leaves for the VM.
-    pub fn hoist(&mut self, brief: &Loop) {
-        self.hoisted = (brief.end, Vec::new());
-        for &(root, storage, writes) in brief.lists.iter().filter(|_| self.search.is_none()).collect::<Vec<_>>() {
-            let mut opened = None;
-            self.or_leave(|this, never| opened = Some(this.open(root, &[], storage, Access::Read, never)));
-            let Some(mut list) = opened else { continue };
-            if let (true, Some(header)) = (writes, list.header) {
-                let (count, zero) = (self.load(I64, header.count_at, 0), self.int(0));
-                let is_own = self.test(count, IntCC::Equal, 1);
-                list.length = self.builder.ins().select(is_own, list.length, zero);
-            }
-            self.hoisted.1.push((root, list));
-        }
-    }
-
-    /// Opens a list that never changes. One that is already dropped gets no address, and is not read again.
-    pub fn open_for_good(&mut self, root: Register, storage: Storage) {
-        let parts = [(); 2].map(|()| self.builder.declare_var(I64));
-        let keep = |this: &mut Self, values: [Value; 2]| {
+    /// Opens a list for as long as it stays where it is: its address, its length, and how many items may be written
+    /// in place. All are 0 for one that is already dropped, which is not read again.
+    pub fn open_for_long(&mut self, root: Register, storage: Storage) -> [Value; 3] {
+        let parts = [(); 3].map(|()| self.builder.declare_var(I64));
+        let keep = |this: &mut Self, values: [Value; 3]| {
             parts.into_iter().zip(values).for_each(|(part, value)| this.builder.def_var(part, value));
         };
         self.either(
             |this, dropped| {
-                let list = this.open(root, &[], storage, Access::Read, dropped);
-                keep(this, [list.data, list.length]);
+                let (slot, zero) = (this.slot(root), this.int(0));
+                let (list, header) = this.open_slot(slot, storage, Access::Read, dropped);
+                let count = this.load(I64, header.count_at, 0);
+                let is_own = this.test(count, IntCC::Equal, 1);
+                let writable = this.builder.ins().select(is_own, list.length, zero);
+                keep(this, [list.data, list.length, writable]);
             },
             |this| {
                 let zero = this.int(0);
-                keep(this, [zero; 2]);
+                keep(this, [zero; 3]);
             },
         );
-        let [data, length] = parts.map(|part| self.builder.use_var(part));
-        self.steady.push((root, storage, View { header: None, data, length }));
-    }
-
-    pub fn held_open(&self, root: Register) -> Option<View> {
-        self.hoisted.1.iter().find(|list| list.0 == root && self.at <= self.hoisted.0).map(|list| list.1)
+        parts.map(|part| self.builder.use_var(part))
     }
 
     /// Copies a short slice of numbers into room that is already there.
@@ -285,7 +283,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
     }
 
     /// Opens the list that a path leads to. To write, every list on the way must be unshared.
-    fn open(&mut self, root: Register, path: &[Key], storage: Storage, access: Access, rare: Block) -> View {
+    pub fn open(&mut self, root: Register, path: &[Key], storage: Storage, access: Access, rare: Block) -> View {
         let slot = match (path.split_last(), root) {
             (Some((key, before)), _) => {
                 let outer = self.open(root, before, Storage::Boxed, access, rare);
@@ -297,16 +295,15 @@ impl<W: Compiling> Translator<'_, '_, W> {
                     && access == Access::Read
                     && constant.storage() == storage =>
             {
-                return View { header: None, data: self.int(items as i64), length: self.int(constant.len() as i64) };
+                return View::fixed(self.int(items as i64), self.int(constant.len() as i64));
             }
-            (None, _)
-                if let Some(&(.., list)) = self.steady.iter().find(|list| (list.0, list.1) == (root, storage)) =>
-            {
-                self.leave_when(list.data, IntCC::Equal, 0, rare);
-                return list;
-            }
+            (None, _) if let Some(list) = self.held_open(root, storage, access) => return list,
             (None, _) => self.slot(root),
         };
+        self.open_slot(slot, storage, access, rare).0
+    }
+
+    fn open_slot(&mut self, slot: Value, storage: Storage, access: Access, rare: Block) -> (View, Header) {
         let (tag, vector) = layout::list(storage);
         let found = self.load(I32, slot, 0);
         self.leave_when(found, IntCC::NotEqual, tag, rare);
@@ -327,7 +324,8 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 [(data, items_at), (length, capacity), (capacity, most), (length_at, short_length_at)]
                     .map(|(grown, short)| self.builder.ins().select(has_grown, grown, short));
         }
-        View { header: Some(Header { count_at: shared, length_at, capacity }), data, length }
+        let header = Header { count_at: shared, length_at, capacity };
+        (View { header: Some(header), data, length }, header)
     }
 
     fn offset(&mut self, list: &View, index: Value, storage: Storage) -> Value {
@@ -337,7 +335,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
 
     fn indexed(&mut self, list: &View, key: &Key, storage: Storage, rare: Block) -> Value {
         let index = as_scalar(key.index).map_or(list.length, |index| self.get(index));
-        if !self.needs_no_check.contains(&self.at) {
+        if !self.needs_no_check() {
             let outside = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, list.length);
             self.leave_if(outside, rare);
         }
@@ -346,8 +344,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
 
     fn item(&mut self, place: &Place, storage: Storage, access: Access, rare: Block) -> Value {
         let (key, path) = (&place.path[place.path.len() - 1], &place.path[..place.path.len() - 1]);
-        let held = self.held_open(place.root).filter(|_| path.is_empty());
-        let list = held.unwrap_or_else(|| self.open(place.root, path, storage, access, rare));
+        let list = self.open(place.root, path, storage, access, rare);
         self.indexed(&list, key, storage, rare)
     }
 
@@ -364,6 +361,23 @@ impl<W: Compiling> Translator<'_, '_, W> {
         self.write_item(item, from, storage);
         let length = self.with_constant(Operator::Add, list.length, 1);
         self.set_length(&list, length);
+    }
+
+    fn mark(&mut self, seen: Scalar, item: Scalar, others: Register) {
+        let (before, number) = (self.get(seen), self.get(item));
+        let small = |this: &mut Self, large| {
+            this.leave_when(number, IntCC::UnsignedGreaterThanOrEqual, MARKED, large);
+            let one = this.int(1);
+            let bit = this.builder.ins().ishl(one, number);
+            let marked = this.builder.ins().bor(before, bit);
+            this.set(seen, marked);
+        };
+        self.either(small, |this| {
+            this.guarded(|this, first| {
+                this.leave_when(before, IntCC::UnsignedLessThan, 1 << MARKED, first);
+                this.push(&Place::at(others), item.into(), Storage::Ints, first);
+            });
+        });
     }
 
     pub fn word(&mut self, register: Register, otherwise: Block) -> Value {

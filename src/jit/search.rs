@@ -29,7 +29,9 @@ pub fn suits(routine: &Routine, ruleset: u32) -> bool {
 
 /// Whether it writes no object, so that it can call itself without a new frame.
 pub fn is_reentrant(routine: &Routine) -> bool {
-    !routine.code.iter().any(|instruction| matches!(instruction.result(), Some(Register::Object(_))))
+    let writes =
+        |i: &Instruction| matches!(i, Instruction::Mark { .. }) || matches!(i.result(), Some(Register::Object(_)));
+    !routine.code.iter().any(writes)
 }
 
 pub fn has_loop(routine: &Routine) -> bool {

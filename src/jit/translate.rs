@@ -10,15 +10,15 @@ use cranelift_frontend::{FunctionBuilder, Variable};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::held::Held;
 use super::helpers::{self, Helper, Site};
-use super::loops;
-use super::objects::View;
+use super::loops::{self, Loop};
 use super::search::{Miss, Searching};
+use super::turns::Turn;
 use super::{Compiling, DECLINED, FAILED, Lookup, placement, signature};
 use crate::bytecode::{Instruction, Register, Routine, Scalar};
 use crate::math::integer::{Comparison, set_bits};
 use crate::runtime::builtins::Action;
-use crate::runtime::list::Storage;
 use crate::solver::dense::MAX_LANES;
 
 pub enum Job {
@@ -68,18 +68,11 @@ pub struct Translator<'a, 'f, W> {
     pub blocks: Vec<Option<Block>>,
     signatures: [SigRef; 2],
     cold: FxHashSet<Block>,
-    /// Where the present counted loop must next stop to poll.
-    pub pause: Variable,
     live: Vec<Vec<u64>>,
     pub depths: Vec<usize>,
-    /// The lists that are open until an instruction.
-    pub hoisted: (usize, Vec<(Register, View)>),
-    /// The lists that are open throughout.
-    pub steady: Vec<(Register, Storage, View)>,
-    /// Instructions whose overflow or index is checked before their loop.
-    pub needs_no_check: FxHashSet<usize>,
-    /// Instructions whose result is computed before their loop.
-    pub invariants: FxHashMap<usize, Value>,
+    /// The brief loop being written, if it holds lists open.
+    pub turn: Option<Turn>,
+    pub held: Vec<Held>,
 }
 
 pub fn translate<W: Compiling>(
@@ -110,8 +103,6 @@ pub fn translate<W: Compiling>(
         [signature(native, 4, 1), signature(CallConv::PreserveAll, 5, 0)].map(|s| builder.import_signature(s));
     let variables = routine.scalars.iter().map(|_| builder.declare_var(I64)).collect();
     let (failed, declined) = (builder.create_block(), builder.create_block());
-    let (pause, soon) = (builder.declare_var(I64), builder.ins().iconst(I64, i64::MIN));
-    builder.def_var(pause, soon);
     let (world_pointer, objects) = (arguments[0], arguments[1]);
     let mut this = Translator {
         world,
@@ -130,18 +121,15 @@ pub fn translate<W: Compiling>(
         blocks,
         signatures,
         cold: FxHashSet::default(),
-        pause,
         live: loops::live_scalars(routine),
         depths: loops::depths(routine),
-        hoisted: (0, Vec::new()),
-        steady: Vec::new(),
-        needs_no_check: FxHashSet::default(),
-        invariants: FxHashMap::default(),
+        turn: None,
+        held: Vec::new(),
     };
     match job {
         Job::Routine(_) => {
-            this.live_here().into_iter().for_each(|scalar| this.reload(scalar));
-            loops::steady_lists(routine).into_iter().for_each(|(list, storage)| this.open_for_good(list, storage));
+            this.live_at(start).into_iter().for_each(|scalar| this.reload(scalar));
+            this.plan_lists();
         }
         Job::Search { lookup, counts_moves, on_miss } => {
             this.begin_search(lookup, *counts_moves, *on_miss, &arguments[2..])
@@ -178,7 +166,10 @@ impl<W: Compiling> Translator<'_, '_, W> {
             self.cold.insert(block);
             self.builder.set_cold_block(block);
         }
-        let (mut open, loops, mut turn) = (false, loops::brief_loops(self.routine), None);
+        let (mut open, briefs, mut turn) = (false, loops::brief_loops(self.routine), None);
+        let loops: Vec<_> = loops::back_edges(self.routine).collect();
+        // Where the jump at the end of each loop goes: past what is done once.
+        let mut repeats = FxHashMap::default();
         for (at, instruction) in self.routine.code.iter().enumerate() {
             if let Some(block) = self.blocks[at] {
                 if open {
@@ -187,18 +178,32 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 self.builder.switch_to_block(block);
                 open = true;
             }
+            let ending = turn.take_if(|brief: &mut (&Loop, _)| brief.0.end == at);
+            if ending.is_some() {
+                self.turn = None;
+            }
             if !open {
                 continue;
             }
             self.at = at;
-            if let Some(brief) = loops.iter().find(|brief| brief.top == at) {
-                placement::set_depth(self.builder, self.depths[at] - 1);
-                turn = Some((brief, self.open_loop(brief)));
+            for &(_, end) in loops.iter().rev().filter(|&&(top, _)| top == at) {
+                placement::set_depth(self.builder, self.depths[end] - 1);
+                self.open_held(|held| (held.top, held.end) == (at, end));
+                let brief = briefs.iter().find(|brief| brief.end == end);
+                turn = brief.map(|brief| (brief, self.open_loop(brief)));
+                let top = self.sibling_block();
+                self.builder.ins().jump(top, &[]);
+                self.builder.switch_to_block(top);
+                repeats.insert(end, top);
+                brief.into_iter().for_each(|brief| self.offer_again(brief));
             }
             placement::set_depth(self.builder, self.depths[at]);
-            match turn.take_if(|(brief, _)| brief.end == at) {
-                Some((brief, top)) => self.close_loop(brief, top, instruction),
-                None => self.instruction(instruction),
+            if let (Some(top), Some(&repeat)) = (instruction.target(), repeats.get(&at)) {
+                self.blocks[top as usize] = Some(repeat);
+            }
+            match ending {
+                Some((brief, Some(stretch))) => self.close_counted_loop(brief, stretch),
+                _ => self.instruction(instruction),
             }
             open = instruction.falls_through();
         }
@@ -222,11 +227,13 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 let value = self.get(from);
                 self.set(to, value);
             }
-            Instruction::Arithmetic { to, .. } if let Some(&value) = self.invariants.get(&self.at) => {
+            Instruction::Arithmetic { to, .. }
+                if let Some(&value) = self.turn.as_ref().and_then(|turn| turn.invariants.get(&self.at)) =>
+            {
                 self.set(to, value)
             }
             Instruction::Arithmetic { operator, to, a, b, exact } => {
-                self.arithmetic(operator, to, a, b, exact || self.needs_no_check.contains(&self.at))
+                self.arithmetic(operator, to, a, b, exact || self.needs_no_check())
             }
             Instruction::Unary { operator, to, a } => self.unary(operator, to, a),
             Instruction::Compare { comparison, to, a, b } => {
@@ -240,10 +247,16 @@ impl<W: Compiling> Translator<'_, '_, W> {
             }
             Instruction::Branch { comparison, a, b, target } => {
                 let truth = self.compare(comparison, a, b);
-                self.leave_if(truth, self.block(target as usize));
+                match self.depths.get(target as usize).is_some_and(|&depth| depth < self.depths[self.at]) {
+                    true => self.leave_loop_if(truth, self.block(target as usize)),
+                    false => self.leave_if(truth, self.block(target as usize)),
+                }
             }
             Instruction::Return(_) if self.search.is_some() => self.end_search(),
-            Instruction::Return(_) | Instruction::Yield(_) => self.hand_back(),
+            Instruction::Return(_) | Instruction::Yield(_) => {
+                let operands = self.scalar_operands();
+                self.leave_with(&operands, self.at);
+            }
             Instruction::Next { target, .. } => {
                 let jumps = self.step(Path::Common);
                 self.leave_if(jumps, self.block(target as usize));
@@ -342,6 +355,15 @@ impl<W: Compiling> Translator<'_, '_, W> {
         self.builder.switch_to_block(next);
     }
 
+    /// Without a block of their own, the moves on the way out would lie in the loop, to be jumped over in every turn.
+    fn leave_loop_if(&mut self, truth: Value, target: Block) {
+        let [exit, next] = [(); 2].map(|()| self.sibling_block());
+        self.builder.ins().brif(truth, exit, &[], next, &[]);
+        self.builder.switch_to_block(exit);
+        self.builder.ins().jump(target, &[]);
+        self.builder.switch_to_block(next);
+    }
+
     pub fn leave_when(&mut self, value: Value, condition: IntCC, constant: i64, target: Block) {
         let truth = self.test(value, condition, constant);
         self.leave_if(truth, target);
@@ -369,20 +391,31 @@ impl<W: Compiling> Translator<'_, '_, W> {
         if self.search.is_some() {
             return common(self, self.declined);
         }
-        let (rare, done, live) = (self.builder.create_block(), self.builder.create_block(), self.live_here());
-        let mut values = self.scalar_operands();
-        values.extend(live.into_iter().map(|scalar| (scalar.0, self.get(scalar))));
+        if let Some(again) = self.turn.as_ref().and_then(|turn| turn.again(self.at)) {
+            return common(self, again);
+        }
+        let (rare, done, values) = (self.builder.create_block(), self.sibling_block(), self.live_values(self.at));
         common(self, rare);
         self.builder.ins().jump(done, &[]);
         self.enter_cold(rare);
-        self.spill(&values);
-        let at = self.int(self.at as i64);
-        self.builder.ins().return_(&[at]);
+        self.leave_with(&values, self.at);
         self.builder.switch_to_block(done);
     }
 
-    fn live_here(&self) -> Vec<Scalar> {
-        let words = self.live[self.at].iter().enumerate();
+    /// The scalars that are live before an instruction, with their present values.
+    pub fn live_values(&mut self, at: usize) -> Vec<(u32, Value)> {
+        self.live_at(at).into_iter().map(|scalar| (scalar.0, self.get(scalar))).collect()
+    }
+
+    /// Lets the VM go on from an instruction.
+    pub fn leave_with(&mut self, scalars: &[(u32, Value)], at: usize) {
+        self.spill(scalars);
+        let at = self.int(at as i64);
+        self.builder.ins().return_(&[at]);
+    }
+
+    fn live_at(&self, at: usize) -> Vec<Scalar> {
+        let words = self.live[at].iter().enumerate();
         words.flat_map(|(at, &word)| set_bits(word).map(move |bit| Scalar((64 * at + bit) as u32))).collect()
     }
 
@@ -394,14 +427,6 @@ impl<W: Compiling> Translator<'_, '_, W> {
 
     fn spill(&mut self, operands: &[(u32, Value)]) {
         operands.iter().for_each(|&(at, value)| self.store(I64, value, self.scalars, 8 * at as i32));
-    }
-
-    /// Lets the VM run this instruction, which ends the routine.
-    fn hand_back(&mut self) {
-        let operands = self.scalar_operands();
-        self.spill(&operands);
-        let at = self.int(self.at as i64);
-        self.builder.ins().return_(&[at]);
     }
 
     /// Calls a helper on the present instruction, and returns its answer.

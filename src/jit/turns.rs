@@ -1,59 +1,113 @@
-//! Writes a brief loop so that a turn does little: no polling, no sum or product that is the same in every turn, and no
-//! checks on `xs[i]` and `xs[i + k]`.
-//!
-//! Such an index rises with the counter. It is checked for the first turn, and the loop pauses before the turn at which it
-//! would leave its list. Only instructions that every turn runs are treated so: a failed check then means a real fault, or
-//! a list that must first be copied, and the VM takes that turn.
+//! Writes a brief loop so that a turn does little: it does not poll, and has its lists at hand.
 
 use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use rustc_hash::FxHashMap;
+use cranelift_frontend::Variable;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::loops::{Count, Loop};
+use super::objects::View;
 use super::translate::Translator;
-use super::{Compiling, placement};
-use crate::bytecode::{Instruction, Key, Register, Scalar};
-use crate::math::integer::{Comparison, Operator};
+use super::{Compiling, held, placement};
+use crate::bytecode::Register;
+use crate::math::integer::Comparison;
 
 /// The turns that a counted loop makes between two polls.
 const TURNS_PER_POLL: i64 = 1 << 14;
+/// A loop with more lists than this is short of registers.
+const FEW_LISTS: usize = 2;
 
-/// How a number goes from turn to turn, with its value in the first.
-#[derive(Clone, Copy)]
-enum Course {
-    Fixed(Value),
-    /// By as much as the counter.
-    Rising(Value),
+/// What a loop has done before its first turn.
+#[derive(Default)]
+pub struct Turn {
+    lists: Vec<(Register, View)>,
+    /// If so, the lengths are left in memory.
+    pub is_crowded: bool,
+    /// Has the VM take the present turn from its start. That will do up to an instruction, the first with an effect.
+    again: Option<(Block, usize)>,
+    /// Instructions whose overflow or index is checked before the loop.
+    pub checked: FxHashSet<usize>,
+    /// Instructions whose result is computed before the loop.
+    pub invariants: FxHashMap<usize, Value>,
+}
+
+/// The values of its counter at which a counted loop stops.
+pub struct Stops {
+    count: Count,
+    /// To poll.
+    pause: Variable,
+    /// Since the checks before it hold no further.
+    limit: Option<Value>,
+}
+
+impl Turn {
+    pub fn again(&self, at: usize) -> Option<Block> {
+        self.again.filter(|&(_, last)| at <= last).map(|(block, _)| block)
+    }
+
+    pub fn list(&self, root: Register) -> Option<View> {
+        self.lists.iter().find(|list| list.0 == root).map(|list| list.1)
+    }
 }
 
 impl<W: Compiling> Translator<'_, '_, W> {
-    /// Does once what every turn would, and returns the block at which a turn starts.
-    pub fn open_loop(&mut self, brief: &Loop) -> Block {
-        self.hoist(brief);
-        if let Some(count) = brief.count {
-            let pause = self.next_pause(brief, count);
-            self.builder.def_var(self.pause, pause);
+    /// Does once what every turn would.
+    pub fn open_loop(&mut self, brief: &Loop) -> Option<Stops> {
+        let (lists, mut room) = (held::still_lists(&self.routine.code[brief.top..brief.end]), None);
+        // Around a call, open lists would only take the registers.
+        if self.search.is_none() && !brief.solves && !lists.is_empty() {
+            let mut turn = Turn { is_crowded: lists.len() > FEW_LISTS, ..Turn::default() };
+            self.or_leave(|this, fault| {
+                for list in lists {
+                    turn.lists.push((list.root, this.open(list.root, &[], list.storage, list.access, fault)));
+                }
+                room = brief.count.map(|count| this.check_first_turn(brief, count.counter, &mut turn, fault));
+            });
+            self.turn = Some(turn);
         }
-        let top = self.builder.create_block();
-        self.builder.ins().jump(top, &[]);
-        self.builder.switch_to_block(top);
-        top
+        let (count, pause) = (brief.count?, self.builder.declare_var(I64));
+        let high = self.get(count.high);
+        let limit = room.map(|room| self.nearer(count, room, high));
+        let stops = Stops { count, pause, limit };
+        self.set_pause(&stops);
+        Some(stops)
     }
 
-    pub fn close_loop(&mut self, brief: &Loop, top: Block, jump: &Instruction) {
-        match brief.count {
-            Some(count) => self.close_counted_loop(count, top, self.block(brief.top)),
-            None => {
-                let outer = self.blocks[brief.top].replace(top);
-                self.instruction(jump);
-                self.blocks[brief.top] = outer;
-            }
-        }
+    /// The counter plus so much, or an end that comes first.
+    fn nearer(&mut self, count: Count, most: Value, end: Value) -> Value {
+        let counter = self.get(count.counter);
+        let left = self.builder.ins().isub(end, counter);
+        let turns = self.builder.ins().umin(most, left);
+        self.builder.ins().iadd(counter, turns)
+    }
+
+    fn set_pause(&mut self, stops: &Stops) {
+        let (most, end) = (self.int(TURNS_PER_POLL), stops.limit.unwrap_or_else(|| self.get(stops.count.high)));
+        let pause = self.nearer(stops.count, most, end);
+        self.builder.def_var(stops.pause, pause);
+    }
+
+    /// At the start of a turn. One way out serves many checks, and needs only what one turn hands to the next.
+    pub fn offer_again(&mut self, brief: &Loop) {
+        let Some(mut turn) = self.turn.take() else { return };
+        let ([again, first], live) = ([(); 2].map(|()| self.builder.create_block()), self.live_values(brief.top));
+        self.builder.ins().jump(first, &[]);
+        self.enter_cold(again);
+        self.leave_with(&live, brief.top);
+        self.builder.switch_to_block(first);
+        turn.again = Some((again, brief.first_effect));
+        self.turn = Some(turn);
+    }
+
+    pub fn needs_no_check(&self) -> bool {
+        self.turn.as_ref().is_some_and(|turn| turn.checked.contains(&self.at))
     }
 
     /// One comparison a turn serves both to end the loop and to poll now and then.
-    fn close_counted_loop(&mut self, Count { counter, high, stride }: Count, top: Block, opening: Block) {
-        let (now, pause) = (self.get(counter), self.builder.use_var(self.pause));
+    pub fn close_counted_loop(&mut self, brief: &Loop, stops: Stops) {
+        let (Count { counter, high, stride }, top) = (stops.count, self.block(brief.top));
+        let (now, pause) = (self.get(counter), self.builder.use_var(stops.pause));
         let goes_on = self.builder.ins().icmp(IntCC::SignedLessThan, now, pause);
         self.leave_if(goes_on, top);
         placement::set_depth(self.builder, self.depths[self.at] - 1);
@@ -65,86 +119,14 @@ impl<W: Compiling> Translator<'_, '_, W> {
         let done = self.sibling_block();
         self.builder.ins().brif(unfinished, paused, &[], done, &[]);
         self.enter_cold(paused);
+        if let Some(limit) = stops.limit {
+            let now = self.get(counter);
+            let is_past = self.builder.ins().icmp(IntCC::SignedGreaterThanOrEqual, now, limit);
+            self.or_leave(|this, past| this.leave_if(is_past, past));
+        }
         self.poll();
-        self.builder.ins().jump(opening, &[]);
+        self.set_pause(&stops);
+        self.builder.ins().jump(top, &[]);
         self.builder.switch_to_block(done);
-    }
-
-    /// The value of the counter at which the loop must next pause. Its lists must be open.
-    fn next_pause(&mut self, brief: &Loop, Count { counter, high, .. }: Count) -> Value {
-        let mut room = self.int(TURNS_PER_POLL);
-        if !self.hoisted.1.is_empty() {
-            self.or_leave(|this, fault| room = this.check_first_turn(brief, counter, room, fault));
-        }
-        let (counter, high) = (self.get(counter), self.get(high));
-        let left = self.builder.ins().isub(high, counter);
-        let turns = self.builder.ins().umin(room, left);
-        self.builder.ins().iadd(counter, turns)
-    }
-
-    /// Notes the instructions that need no check, and returns by how much the counter may rise, at most, plus one.
-    fn check_first_turn(&mut self, brief: &Loop, counter: Scalar, mut room: Value, fault: Block) -> Value {
-        let body = &self.routine.code[brief.top..brief.end];
-        let is_unwritten = |scalar: Scalar| body.iter().all(|instruction| instruction.result() != Some(scalar.into()));
-        let mut courses = FxHashMap::from_iter([(counter, Course::Rising(self.get(counter)))]);
-        // The last instruction steps the counter.
-        for (at, instruction) in (brief.top..brief.end - 1).zip(body) {
-            let mut course = |scalar: Scalar| match is_unwritten(scalar) {
-                true => Some(Course::Fixed(self.get(scalar))),
-                false => courses.get(&scalar).copied(),
-            };
-            let mut result = None;
-            match *instruction {
-                // An exit often guards an index, and would then have the VM finish every run of the loop.
-                Instruction::Branch { target, .. } if target as usize > brief.end => {
-                    courses.retain(|_, course| matches!(course, Course::Fixed(_)));
-                }
-                Instruction::Branch { .. } | Instruction::Jump { .. } => break,
-                Instruction::Copy { from, .. } => result = course(from),
-                Instruction::Arithmetic { operator, a, b, .. } => {
-                    let operands = course(a).zip(course(b));
-                    result = operands.and_then(|operands| self.first_result(operator, operands, fault));
-                    match result {
-                        Some(Course::Fixed(value)) => _ = self.invariants.insert(at, value),
-                        Some(Course::Rising(_)) => _ = self.needs_no_check.insert(at),
-                        None => {}
-                    }
-                }
-                Instruction::Load { from: ref place, .. } | Instruction::Store { to: ref place, .. } => {
-                    if let [Key { index: Register::Scalar(index), .. }] = place.path[..]
-                        && let Some(Course::Rising(first)) = course(Scalar(index))
-                        && let Some(list) = self.held_open(place.root)
-                    {
-                        let outside = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, first, list.length);
-                        self.leave_if(outside, fault);
-                        let left = self.builder.ins().isub(list.length, first);
-                        room = self.builder.ins().smin(room, left);
-                        self.needs_no_check.insert(at);
-                    }
-                }
-                _ => {}
-            }
-            if let Some(Register::Scalar(to)) = instruction.result() {
-                courses.remove(&Scalar(to));
-                courses.extend(result.map(|course| (Scalar(to), course)));
-            }
-        }
-        room
-    }
-
-    fn first_result(&mut self, operator: Operator, operands: (Course, Course), fault: Block) -> Option<Course> {
-        use Course::*;
-        use Operator::*;
-        match (operator, operands) {
-            (Add | Subtract | Multiply | ShiftLeft, (Fixed(a), Fixed(b))) => {
-                Some(Fixed(self.checked(operator, a, b, fault)))
-            }
-            (Add | Subtract, (Rising(first), Fixed(offset))) | (Add, (Fixed(offset), Rising(first))) => {
-                let first = self.checked(operator, first, offset, fault);
-                self.leave_when(first, IntCC::SignedGreaterThan, i64::MAX - TURNS_PER_POLL, fault);
-                Some(Rising(first))
-            }
-            _ => None,
-        }
     }
 }

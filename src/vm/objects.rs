@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::{Code, Machine, World, call};
-use crate::bytecode::{Container, Instruction, Key, Place, Register, Scalar, State};
+use crate::bytecode::{Container, Instruction, Key, MARKED, Place, Register, Scalar, State};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits::MOVES;
 use crate::runtime::arithmetic::{binary_fault, unary_fault};
 use crate::runtime::builtins::{Action, Call};
-use crate::runtime::list::{checked_index, checked_slice};
+use crate::runtime::list::{Storage, checked_index, checked_slice};
 use crate::runtime::position::MISERE_RULESET;
 use crate::runtime::{Runtime, Value};
 use crate::solver::Part;
@@ -259,6 +259,18 @@ pub fn step<W: World>(world: &mut W, instruction: &Instruction, mut registers: R
         Instruction::Load { to, ref from } => (to, registers.load(from, machine)?),
         Instruction::Edit { edit: Edit::Pop, ref place, register, .. } => {
             (register, registers.change(place.root, &place.path, machine, |list, _| list.pop())?)
+        }
+        Instruction::Mark { seen: to, item, others } => {
+            let (seen, item) = (registers.int(to), registers.int(item));
+            if item >= MARKED {
+                registers.change(others, &[], machine, |list, machine| {
+                    if seen >> MARKED == 0 {
+                        list.reset(Storage::Ints);
+                    }
+                    list.push(Value::Int(item), &machine.runtime.limits)
+                })?;
+            }
+            (to.into(), Value::Int(if item < 0 { seen } else { seen | 1 << item.min(MARKED) }))
         }
         Instruction::Next { to, source, cursor, .. } => {
             let (mut item, source) = (registers.take(to, machine), registers.get(source, machine));

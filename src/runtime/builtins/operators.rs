@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Action, Builtin, Call, Native, collections, entry, text};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits::{Limits, STRETCH};
+use crate::math::nimber;
 use crate::runtime::arithmetic::overflow;
 use crate::runtime::list::Storage;
 use crate::runtime::position::Move;
@@ -40,6 +41,13 @@ pub static CONTAINS: Builtin = operator("contains", |call| Ok(call.arguments[0].
 pub static DIFFER: Builtin = operator("differ", |call| Ok((call.arguments[0] != call.arguments[1]).into()));
 pub static ORDER: Builtin = operator("order", |call| Ok(Value::Int(call.arguments[0].cmp(&call.arguments[1]) as i64)));
 pub static NO_EXTREME: Builtin = operator("no extreme", |_| Err(collections::no_extreme()));
+
+/// The least number from the second argument up that is not in a list.
+pub static MEX_FROM: Builtin = operator("mex from", |call| {
+    let (items, least) = (call.arguments[0].as_ints(), call.int(1));
+    let above = items.iter().filter(|&&item| item >= least).map(|&item| (item - least) as u64);
+    Ok(Value::Int(least + nimber::mex(items.len(), above) as i64))
+});
 
 pub static COUNT: Builtin = operator("count", |call| match &call.arguments[0] {
     Value::Lazy(lazy) => {
