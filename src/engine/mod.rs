@@ -8,6 +8,8 @@ mod endings;
 mod every;
 mod faults;
 mod fingerprint;
+#[cfg(feature = "jit")]
+mod line;
 mod loopy;
 mod mentions;
 mod misere;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Engine;
+use super::line::{IN_SIGHT, Line};
 use super::rules::{Formula, Rules};
 use super::shapes::Shape;
 use crate::bytecode::{Rule, State, lower_rule};
@@ -17,8 +18,7 @@ const DEEP: usize = 8;
 /// Running a position again for each missing option is quadratic if they are many.
 const MOST_MISSES: u8 = 8;
 const LONG_LINE: usize = 1 << 16;
-/// On the way back up a line, a position is scouted so many steps early, if the table has outgrown the cache.
-const AHEAD: usize = 8;
+/// On the way back up a line, positions are scouted early if the table has outgrown the cache.
 const CACHED_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
@@ -95,62 +95,57 @@ impl Engine {
     /// when that is solved; one that misses often, or is declined, goes to the general search.
     fn follow_line(&mut self, mut search: Rc<jit::Search>, start: Part) -> Result<Option<u64>> {
         let (family, limits) = (start.family, self.machine.runtime.limits.clone());
-        let (mut keys, mut misses) = (vec![start.key], vec![0u8]);
+        let mut line = Line::new(start.key);
         let mut coordinates = self.solver.table(family).dense.coordinates(start.key);
         loop {
             let solved = jit::solve(self, &search, coordinates, true);
-            let (table, top) = (self.solver.table_mut(family), keys.len() - 1);
+            let (table, top) = (self.solver.table_mut(family), line.len() - 1);
             match solved {
                 Solved::Value(value) if top == 0 => return Ok(Some(value)),
                 Solved::Value(_) => {}
                 Solved::Needs(needed)
-                    if misses[top] < MOST_MISSES
+                    if line.miss() <= MOST_MISSES
                         && let Some(key) = table.dense.key(needed) =>
                 {
-                    // On a cycle the line repeats, so some position meets the one half as deep (Floyd).
-                    if key == keys[top / 2] {
+                    if line.closes_cycle(key) {
                         self.rules[family as usize].native.has_cycle = true;
                         return Ok(None);
                     }
-                    misses[top] += 1;
                     table.meet(key, &limits);
                     let is_boxed = table.dense.index(key).is_some();
                     // If a long line's box cannot grow, hashing the line would take more memory still.
                     let is_stuck = !is_boxed && top >= LONG_LINE;
                     let room = limits.reserve(if is_stuck { table.dense.cells.len() } else { 0 }, 3);
-                    if let Err(stop) = room.and_then(|()| limits.grow(&mut keys, 1)) {
+                    if let Err(stop) = room.and_then(|()| if is_boxed { line.push(key, &limits) } else { Ok(()) }) {
                         self.solver.lengthen_line(top as isize);
                         let fault = self.at_limit(stop.into(), Part { family, key });
                         self.solver.lengthen_line(-(top as isize));
                         return Err(fault);
                     }
                     if is_boxed {
-                        keys.push(key);
-                        misses.push(0);
                         coordinates = needed;
                         continue;
                     }
                     if top == 0 {
                         return Ok(None);
                     }
-                    self.solve_aside(Part { family, key: keys[top] }, top)?;
+                    self.solve_aside(Part { family, key: line.back(0) }, top)?;
                 }
                 other => {
                     self.setback(other)?;
                     if top == 0 {
                         return Ok(None);
                     }
-                    self.solve_aside(Part { family, key: keys[top] }, top)?;
+                    self.solve_aside(Part { family, key: line.back(0) }, top)?;
                 }
             }
-            keys.pop();
-            misses.pop();
+            line.pop();
             let dense = &self.solver.table(family).dense;
-            if top > AHEAD && (dense.cells.len() > CACHED_BYTES || self.mode.eager) {
-                let ahead = dense.coordinates(keys[top - 1 - AHEAD]);
+            if top > IN_SIGHT && (dense.cells.len() > CACHED_BYTES || self.mode.eager) {
+                let ahead = dense.coordinates(line.back(IN_SIGHT));
                 jit::scout(self, &search, ahead);
             }
-            coordinates = self.solver.table(family).dense.coordinates(keys[top - 1]);
+            coordinates = self.solver.table(family).dense.coordinates(line.back(0));
             if self.solver.table(family).dense.tier != search.tier {
                 let Some(wider) = self.present_search(family) else { return Ok(None) };
                 search = wider;
