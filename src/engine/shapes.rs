@@ -1,11 +1,13 @@
 //! Hands a ruleset to a kernel when its moves have the shape for one.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::Engine;
 use super::rules::Formula;
 use crate::bytecode::lower_closed;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::limits::Limits;
 use crate::math::number_theory;
 use crate::runtime::builtins::{Call, Native, Site};
 use crate::runtime::{KEPT, Value};
@@ -81,8 +83,8 @@ impl Oracle for Examination<'_> {
         number_theory::primes(up_to, &self.engine.machine.runtime.limits).ok()
     }
 
-    fn is_stopped(&self) -> bool {
-        self.engine.machine.runtime.limits.poll().is_err()
+    fn limits(&self) -> Arc<Limits> {
+        self.engine.machine.runtime.limits.clone()
     }
 }
 
@@ -91,7 +93,9 @@ impl Engine {
     pub(super) fn examine(&mut self, ruleset: u32, heap: usize) -> Result<()> {
         let horizon = match &self.rules[ruleset as usize].shape {
             Shape::Unexamined => 2 * heap.max(512),
-            Shape::Heaps(heaps) if heaps.code.horizon.is_some_and(|horizon| horizon < heap) => 4 * heap,
+            Shape::Heaps(heaps) if heaps.code.horizon.is_some_and(|horizon| horizon < heap.min(FURTHEST_HORIZON)) => {
+                4 * heap
+            }
             _ => return Ok(()),
         };
         let old = std::mem::replace(&mut self.rules[ruleset as usize].shape, Shape::None(None));

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::linear::{Linear, NEW_NAMES, Region, UNKNOWNS};
-use super::{Misfit, Oracle, misfit, moves};
+use super::{Misfit, Oracle, STOPPED, misfit, moves};
 use crate::runtime::Value;
 use crate::solver::kernels::Code;
 use crate::tree::Game;
@@ -36,6 +36,8 @@ pub fn heap_code(
     parameters: &[Value],
     horizon: usize,
 ) -> Result<Code, Misfit> {
+    let limits = oracle.limits();
+    let poll = || limits.poll().or(misfit(STOPPED));
     let (mut bits, mut partial, mut too_far) = (Vec::new(), BTreeMap::<usize, Digit>::new(), false);
     let mut sink = |region: Region, parts: &[Vec<Linear>]| {
         let sizes: Vec<Linear> =
@@ -61,9 +63,12 @@ pub fn heap_code(
             return misfit("a move may add stones, or take more than there are");
         }
         too_far |= most > horizon as i64;
-        let is_uniform = region.forms.iter().all(|form| form.factors[TAKEN] == 0 || form.unknowns() == 1 << TAKEN);
+        let always_holds = |form: &Linear| form.constant >= 0 && form.factors.iter().all(|&factor| factor >= 0);
+        let is_apart = |form: &Linear| form.factors[TAKEN] == 0 || form.unknowns() == 1 << TAKEN;
+        let is_uniform = region.forms.iter().all(|form| is_apart(form) || always_holds(form));
         let mut same = None;
         for amount in least as usize..=most.min(horizon as i64) as usize {
+            poll()?;
             bits.resize(bits.len().max(amount + 1), 0);
             if let Some(same) = same {
                 bits[amount] |= same;
@@ -82,6 +87,7 @@ pub fn heap_code(
     };
     let is_cut_short = moves::cases(oracle, game, ruleset, parameters, horizon as i64, &mut sink)?;
     for (amount, digit) in partial {
+        poll()?;
         bits[amount] = digit.settle(bits[amount])?;
     }
     if bits.first().is_some_and(|bits| bits & (Code::NONE | Code::ONE) != 0) {

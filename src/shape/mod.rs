@@ -13,12 +13,15 @@ mod rays;
 mod symbol;
 mod tiling;
 
+use std::sync::Arc;
+
 pub use heap::heap_code;
 pub use leaps::leaps;
 pub use nim::is_nim;
 pub use rays::ray_directions;
 pub use tiling::tiling;
 
+use crate::limits::Limits;
 use crate::runtime::Value;
 use crate::runtime::builtins::{Native, Site};
 use crate::tree::{Expr, LocalId, Program};
@@ -32,8 +35,10 @@ pub trait Oracle {
     fn game_let(&mut self, index: usize) -> Option<Value>;
     fn global(&self, index: usize) -> Option<Value>;
     fn primes(&mut self, up_to: usize) -> Option<Vec<i64>>;
-    fn is_stopped(&self) -> bool;
+    fn limits(&self) -> Arc<Limits>;
 }
+
+const STOPPED: &str = "the work was stopped";
 
 /// What in the rules is not of the shape, in the user's words.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::evaluate::Evaluator;
 use super::linear::{Linear, NEW_NAMES, Region};
 use super::symbol::{Cases, Symbol, arithmetic, at_least, nonlinear, then};
-use super::{Misfit, Oracle, misfit};
+use super::{Misfit, Oracle, STOPPED, misfit};
 use crate::math::integer::Operator;
 use crate::runtime::Value;
 use crate::runtime::builtins::Fold;
@@ -66,8 +66,8 @@ impl<'a> Walker<'a> {
             }
             Some((Step::For(binder), rest)) => {
                 self.each(region, &binder.source, unknowns, &mut |this, region, item, unknowns| {
-                    if this.evaluator.oracle.is_stopped() {
-                        return misfit("the work was stopped");
+                    if this.evaluator.oracle.limits().poll().is_err() {
+                        return misfit(STOPPED);
                     }
                     let outer = this.evaluator.locals.len();
                     let result = this
