@@ -1,5 +1,6 @@
 //! Cancellation and the memory budget. Every long loop polls one flag here.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicIsize, AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// How deep brackets and blocks may nest.
@@ -143,16 +144,41 @@ impl Limits {
         Ok(all)
     }
 
-    /// A long list is halved at its median, with a poll between the halves.
+    /// A long list is split near its median, with polls on the way.
     #[inline]
-    pub fn sort<T: Ord>(&self, items: &mut [T]) -> Result<(), Stop> {
+    pub fn sort<T: Ord + Clone>(&self, items: &mut [T]) -> Result<(), Stop> {
         if items.len() <= STRETCH {
             items.sort_unstable();
-        } else if !items.is_sorted() {
-            let (low, _, high) = items.select_nth_unstable(items.len() / 2);
-            [low, high].into_iter().try_for_each(|half| self.poll().and_then(|()| self.sort(half)))?;
+            return Ok(());
         }
-        Ok(())
+        self.sort_long(items)
+    }
+
+    fn sort_long<T: Ord + Clone>(&self, items: &mut [T]) -> Result<(), Stop> {
+        if items.is_sorted_by(|a, b| a <= b && self.poll().is_ok()) {
+            return Ok(());
+        }
+        // The sample is drawn afresh each time, so that no input splits badly again and again.
+        let (random, length) = (RandomState::new(), items.len());
+        let mut sample: Vec<&T> = (0..255).map(|at| &items[random.hash_one(at) as usize % length]).collect();
+        let pivot = (*sample.select_nth_unstable(127).1).clone();
+        let is_common = sample.iter().filter(|&&item| *item == pivot).count() > 1;
+        let below = self.partition(items, |item| *item < pivot)?;
+        let (low, high) = items.split_at_mut(below);
+        let equal = if is_common { self.partition(high, |item| *item == pivot)? } else { 0 };
+        self.sort(low).and_then(|()| self.sort(&mut high[equal..]))
+    }
+
+    /// Moves the items that pass a test to the front, and counts them.
+    fn partition<T>(&self, items: &mut [T], passes: impl Fn(&T) -> bool) -> Result<usize, Stop> {
+        let mut count = 0;
+        for at in 0..items.len() {
+            self.poll()?;
+            let passed = passes(&items[at]);
+            items.swap(count, at);
+            count += usize::from(passed);
+        }
+        Ok(count)
     }
 }
 
@@ -162,5 +188,24 @@ pub fn describe_bytes(bytes: usize) -> String {
         0..0x10_0000 => format!("{} KiB", bytes >> 10),
         0x10_0000..0x4000_0000 => format!("{} MiB", bytes >> 20),
         _ => format!("{:.1} GiB", bytes as f64 / f64::from(1 << 30)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_lists_sort_and_can_be_stopped() {
+        let (mut random, limits) = (fastrand::Rng::with_seed(1), Limits::default());
+        for kinds in [2, 300, u32::MAX] {
+            let mut items: Vec<u32> = (0..3 * STRETCH).map(|_| random.u32(..kinds)).collect();
+            let mut expected = items.clone();
+            expected.sort_unstable();
+            limits.stop(Stop::Time);
+            assert_eq!(limits.sort(&mut items), Err(Stop::Time));
+            limits.resume();
+            assert!(limits.sort(&mut items).is_ok() && items == expected);
+        }
     }
 }

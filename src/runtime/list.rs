@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Value;
+use super::copies::in_stretches;
 use super::value::Ints;
 use crate::diagnostic::{Diagnostic, Result, counted};
 use crate::limits::{Limits, Stop};
@@ -185,12 +186,12 @@ impl Value {
         fn append<T: Clone>(items: &mut Rc<Vec<T>>, more: &[T], limits: &Limits) -> Result<()> {
             let items = Rc::make_mut(items);
             limits.grow(items, more.len())?;
-            items.extend_from_slice(more);
-            Ok(())
+            in_stretches(0..more.len(), limits, |stretch| items.extend_from_slice(&more[stretch]))
         }
         match (self, other) {
             (Value::Ints(items), Value::Ints(more)) => {
-                with_room(items, range.len(), limits).map(|items| items.extend_from_slice(&more[range]))
+                let items = with_room(items, range.len(), limits)?;
+                in_stretches(range, limits, |stretch| items.extend_from_slice(&more[stretch]))
             }
             (Value::Bools(items), Value::Bools(more)) => append(items, &more[range], limits),
             (Value::List(items), Value::List(more)) => append(items, &more[range], limits),

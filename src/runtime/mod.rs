@@ -3,6 +3,7 @@
 pub mod arithmetic;
 pub mod builtins;
 mod compare;
+mod copies;
 mod host;
 mod input;
 pub mod json;

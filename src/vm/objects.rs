@@ -10,6 +10,7 @@ use crate::runtime::arithmetic::{binary_fault, unary_fault};
 use crate::runtime::builtins::{Action, Call};
 use crate::runtime::list::{Storage, checked_index, checked_slice};
 use crate::runtime::position::MISERE_RULESET;
+use crate::runtime::set::SetOperation;
 use crate::runtime::{Runtime, Value};
 use crate::solver::Part;
 use crate::tree::Edit;
@@ -121,6 +122,7 @@ impl Registers<'_> {
         let reach = || {
             let mut value = &mut whole;
             for key in path {
+                value.unshare(&machine.runtime.limits)?;
                 let (index, length) = (self.get(key.index, machine), value.len());
                 value = match (value, &key.container) {
                     (Value::Map(map), Container::Map(ty)) => {
@@ -140,7 +142,8 @@ impl Registers<'_> {
     fn store(&mut self, place: &Place, item: Value, machine: &mut Machine) -> Result<()> {
         let Some((last, path)) = place.path.split_last() else { return Ok(()) };
         let index = self.get(last.index, machine);
-        self.change(place.root, path, machine, |collection, _| {
+        self.change(place.root, path, machine, |collection, machine| {
+            collection.unshare(&machine.runtime.limits)?;
             match collection {
                 Value::Map(map) => drop(Rc::make_mut(map).insert(index, item)),
                 list => list.put(checked_index(index.int(), list.len())?, item),
@@ -258,7 +261,9 @@ pub fn step<W: World>(world: &mut W, instruction: &Instruction, mut registers: R
         }
         Instruction::Load { to, ref from } => (to, registers.load(from, machine)?),
         Instruction::Edit { edit: Edit::Pop, ref place, register, .. } => {
-            (register, registers.change(place.root, &place.path, machine, |list, _| list.pop())?)
+            let pop =
+                |list: &mut Value, machine: &Machine| list.unshare(&machine.runtime.limits).and_then(|()| list.pop());
+            (register, registers.change(place.root, &place.path, machine, pop)?)
         }
         Instruction::Mark { seen: to, item, others } => {
             let (seen, item) = (registers.int(to), registers.int(item));
@@ -340,6 +345,9 @@ fn effect<W: World>(world: &mut W, instruction: &Instruction, mut registers: Reg
             let operand = registers.get(register, machine);
             registers.change(place.root, &place.path, machine, |target, machine| {
                 let limits = &machine.runtime.limits;
+                if !matches!(edit, Edit::Combine(SetOperation::Intersection)) {
+                    target.unshare(limits)?;
+                }
                 match edit {
                     Edit::Push => target.push(operand, limits),
                     Edit::Append => target.append(&operand, 0..operand.len(), limits),
@@ -356,7 +364,10 @@ fn effect<W: World>(world: &mut W, instruction: &Instruction, mut registers: Reg
         Instruction::AppendSlice { to, from, low, high, .. } => {
             let source = registers.get(from, machine);
             let range = checked_slice(registers.int(low), registers.int(high), source.len())?;
-            registers.change(to, &[], machine, |list, machine| list.append(&source, range, &machine.runtime.limits))
+            registers.change(to, &[], machine, |list, machine| {
+                list.unshare(&machine.runtime.limits)?;
+                list.append(&source, range, &machine.runtime.limits)
+            })
         }
         Instruction::Emit { ref state, ends } => emit(world, state, ends, &registers),
         Instruction::EmitKey { ruleset, key, ends } => {

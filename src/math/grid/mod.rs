@@ -22,6 +22,10 @@ fn extent(cells: &[Cell]) -> (usize, usize) {
     cells.iter().fold((0, 0), |(height, width), &(row, column)| (height.max(row + 1), width.max(column + 1)))
 }
 
+fn first_column(row: &[u64]) -> Option<usize> {
+    row.iter().position(|&word| word != 0).map(|at| 64 * at + row[at].trailing_zeros() as usize)
+}
+
 impl Grid {
     fn blank(height: usize, width: usize) -> Grid {
         let stride = width.div_ceil(64);
@@ -111,7 +115,11 @@ impl Grid {
 
     /// In reading order.
     pub fn cells(&self) -> impl Iterator<Item = Cell> + '_ {
-        self.words.chunks(self.stride.max(1)).enumerate().flat_map(|(row, words)| {
+        self.cells_from(0)
+    }
+
+    fn cells_from(&self, row: usize) -> impl Iterator<Item = Cell> + '_ {
+        self.words[row * self.stride..].chunks(self.stride.max(1)).zip(row..).flat_map(|(words, row)| {
             words.iter().enumerate().flat_map(move |(at, &word)| set_bits(word).map(move |bit| (row, 64 * at + bit)))
         })
     }
@@ -182,7 +190,8 @@ impl Grid {
 
     /// The eight turns and flips, each shifted against the top and the left.
     fn symmetries(&self, limits: &Limits) -> Result<SmallVec<[Grid; 8]>, Stop> {
-        let (top, left) = self.cells().fold((usize::MAX, usize::MAX), |(t, l), (r, c)| (t.min(r), l.min(c)));
+        let top = self.cells().next().map_or(usize::MAX, |(row, _)| row);
+        let left = self.words.chunks(self.stride.max(1)).filter_map(first_column).min().unwrap_or(usize::MAX);
         let (height, width) = (self.height().saturating_sub(top), self.width().saturating_sub(left));
         limits.reserve(height + 64, width + 64)?;
         let blank = |turn: usize| if turn < 4 { Grid::blank(height, width) } else { Grid::blank(width, height) };
@@ -236,7 +245,10 @@ impl Grid {
 /// Grids sort as the lists of their cells.
 impl Ord for Grid {
     fn cmp(&self, other: &Grid) -> Ordering {
-        self.cells().cmp(other.cells())
+        // Words that are equal hold the same cells, so the lists start at the first row that differs.
+        let same = self.words.iter().zip(&other.words).take_while(|(a, b)| a == b).count();
+        let row = if self.stride == other.stride { same / self.stride.max(1) } else { 0 };
+        self.cells_from(row).cmp(other.cells_from(row))
     }
 }
 

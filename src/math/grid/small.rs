@@ -74,6 +74,11 @@ mod tests {
             };
             let expected: Vec<Grid> = regions(grid.rows().unwrap()).iter().map(shifted).collect();
             assert_eq!(shifted(&grid).regions(&limits), Ok(expected));
+            assert_eq!(shifted(&grid).canonical(&limits), grid.canonical(&limits));
+            let fewer = Grid::with_cells(&cells[cells.len().min(1)..]);
+            for (a, b) in [(shifted(&grid), shifted(&fewer)), (grid.clone(), shifted(&fewer)), (fewer, grid)] {
+                assert_eq!(a.cmp(&b), a.cells().cmp(b.cells()));
+            }
         }
     }
 }
