@@ -78,9 +78,11 @@ impl Builder<'_> {
 
     fn pack_piece(&mut self, key: Scalar, piece: &Expr, long: u32) {
         let pack = |this: &mut Self, item: Slot| {
-            let (item, full) = (this.as_scalar(&item), this.constant(1 << (4 * NIBBLES)));
-            this.leave_unless_nibble(item, long);
-            this.jump_if(key, Comparison::GreaterOrEqual, full, long);
+            // One branch serves for a large item and a full key, which alone has more than a nibble left after this shift.
+            let (item, places) = (this.as_scalar(&item), this.constant(4 * (NIBBLES as i64 - 1)));
+            let top = this.arithmetic(Operator::ShiftRight, key, places);
+            let both = this.arithmetic(Operator::Or, item, top);
+            this.leave_unless_nibble(both, long);
             this.shift_in(key, item);
         };
         let pack_value = |this: &mut Self, item: &Expr| {

@@ -15,7 +15,7 @@ use super::turns::Turn;
 use crate::bytecode::{Instruction, Key, Place, Register, Scalar};
 use crate::math::integer::Operator;
 
-/// The checks before a loop hold for at most so many turns.
+/// The check of a rising sum before a loop holds for at most so many turns.
 const MOST_TURNS: i64 = 1 << 30;
 
 /// How a number goes from turn to turn, with its value in the first.
@@ -40,9 +40,9 @@ fn indexing(instruction: &Instruction) -> Option<(Register, Scalar)> {
 }
 
 impl<W: Compiling> Translator<'_, '_, W> {
-    /// Notes what the turns need not do, and returns by how much the counter may rise, at most, plus one.
-    pub fn check_first_turn(&mut self, brief: &Loop, counter: Scalar, turn: &mut Turn, fault: Block) -> Value {
-        let (code, mut room) = (&self.routine.code, self.int(MOST_TURNS));
+    /// Notes what the turns need not do, and returns by how much the counter may then rise, at most, plus one.
+    pub fn check_first_turn(&mut self, brief: &Loop, counter: Scalar, turn: &mut Turn, fault: Block) -> Option<Value> {
+        let (code, mut rooms, mut has_rising_sum) = (&self.routine.code, Vec::new(), false);
         let mut courses = FxHashMap::from_iter([(counter, Course::Rising(self.get(counter)))]);
         // The last instruction steps the counter.
         for at in brief.top..brief.end - 1 {
@@ -74,7 +74,10 @@ impl<W: Compiling> Translator<'_, '_, W> {
                     }
                     match result {
                         Some(Course::Fixed(value)) => _ = turn.invariants.insert(at, value),
-                        Some(Course::Rising(_)) => _ = turn.checked.insert(at),
+                        Some(Course::Rising(_)) => {
+                            turn.checked.insert(at);
+                            has_rising_sum = true;
+                        }
                         None => {}
                     }
                 }
@@ -84,8 +87,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
                     {
                         let outside = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, first, list.length);
                         self.leave_if(outside, fault);
-                        let left = self.builder.ins().isub(list.length, first);
-                        room = self.builder.ins().smin(room, left);
+                        rooms.push(self.builder.ins().isub(list.length, first));
                         turn.checked.insert(at);
                     }
                 }
@@ -95,7 +97,8 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 courses.extend(result.map(|course| (Scalar(to), course)));
             }
         }
-        room
+        rooms.extend(has_rising_sum.then(|| self.int(MOST_TURNS)));
+        rooms.into_iter().reduce(|a, b| self.builder.ins().smin(a, b))
     }
 
     fn first_result(&mut self, operator: Operator, a: Course, b: Course, fault: Block) -> Option<Course> {

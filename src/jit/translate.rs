@@ -357,6 +357,10 @@ impl<W: Compiling> Translator<'_, '_, W> {
 
     /// Without a block of their own, the moves on the way out would lie in the loop, to be jumped over in every turn.
     fn leave_loop_if(&mut self, truth: Value, target: Block) {
+        // Cranelift itself puts those on the way to a cold block last.
+        if self.cold.contains(&target) {
+            return self.leave_if(truth, target);
+        }
         let [exit, next] = [(); 2].map(|()| self.sibling_block());
         self.builder.ins().brif(truth, exit, &[], next, &[]);
         self.builder.switch_to_block(exit);

@@ -62,7 +62,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
                 for list in lists {
                     turn.lists.push((list.root, this.open(list.root, &[], list.storage, list.access, fault)));
                 }
-                room = brief.count.map(|count| this.check_first_turn(brief, count.counter, &mut turn, fault));
+                room = brief.count.and_then(|count| this.check_first_turn(brief, count.counter, &mut turn, fault));
             });
             self.turn = Some(turn);
         }
