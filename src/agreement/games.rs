@@ -67,13 +67,14 @@ fn games_of_several_fields_agree() {
 
 #[test]
 fn games_of_collections_agree() {
+    // Nothing moves to the right, so play ends. Only `--plain` must report a cycle that an answer does not need.
     let lists = [
         "(i in 0..len(xs)) if xs[i] >= ? -> Self(replace(xs, i, xs[i] / 2))",
         "(i in 0..len(xs)) -> Self(xs[..i]) + Self(xs[i + 1..])",
         "(i in 0..len(xs), c in 0..xs[i]) -> Self(xs[..i] + [min(x, c) for x in xs[i..] if c > 0])",
         "(i in 1..len(xs)) if xs[i] > 0 -> { var next = xs; next[i] -= 1; next[i - 1] += ? % 2; Self(next) }",
         "(i in 0..len(xs), k in 1..=min(xs[i], 2)) -> Self(xs[..i] + [xs[i] - k] + xs[i + 1..])",
-        "(i in 0..len(xs)) if xs[i] == ? and len(xs) < 16 -> Self(xs[..i] + [0] * 3 + xs[i + 1..])",
+        "(i in 0..len(xs)) if xs[i] == ? and len(xs) < 16 -> Self(xs[..i] + [0] + xs[i + 1..] + [0] * 2)",
         "(i in 1..len(xs)) if xs[i] > 3 -> Self(xs[..i - 1] + [xs[i - 1] + 1?] + xs[i + 1..])",
         "(x in set(xs)) -> sum(Self(piece) for piece in split(xs, x))",
     ];
