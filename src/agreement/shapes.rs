@@ -145,6 +145,25 @@ fn ray_games_agree() {
 }
 
 #[test]
+fn rays_agree_as_their_values_outgrow_the_bitsets() {
+    let rays = [
+        "(k in 1..=x) -> Self(x - k, y)",
+        "(k in 1..=y) -> Self(x, y - k)",
+        "(k in 1..=min(x, y)) -> Self(x - k, y - k)",
+        "(k in 1..=min(x / 2, y)) -> Self(x - 2 * k, y - k)",
+    ];
+    for (at, mut random) in seeds(3).enumerate() {
+        let clauses: Vec<_> = rays.chunks(1).take(2 + at % 3).collect();
+        let mut program = vec![game(&mut random, "x, y", &clauses)];
+        // Boxes that grow in turn along each axis, with values on both sides of 256 and of 512.
+        for (rows, columns) in [(2, random.u32(250..300)), (random.u32(250..300), 3), (4, random.u32(520..560))] {
+            program.push(format!("[sg(G(x, y)) for x in 0..{rows} for y in 0..{columns}]"));
+        }
+        assert!(agree(&program).contains("a bitset per ray"), "no kernel for {}", program[0]);
+    }
+}
+
+#[test]
 fn leaping_games_agree() {
     let leaps = [
         " if x >= 2 and y < 39 and x < 52 -> Self(x - 2, y + 1)",

@@ -3,8 +3,6 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::simd::vectorised;
 use crate::limits::{Limits, Stop};
 
@@ -35,8 +33,11 @@ pub struct Rays {
     done: Vec<usize>,
     /// The bitsets are laid out for positions below these.
     sides: [usize; 2],
+    /// The length of each bitset. It grows with the values, which stay far below their bound.
     chunks: usize,
-    /// For each direction, the bitsets of its rays.
+    /// Whether the last chunks are all empty, so that a search for a gap must end.
+    has_room: bool,
+    /// For each direction, the first chunk of every ray, then the second, so that a row reads them in sequence.
     seen: Vec<Vec<Chunk>>,
     /// For each direction and ray, how many of its first chunks are known to be full.
     full: Vec<Vec<u32>>,
@@ -46,7 +47,7 @@ impl Rays {
     /// The steps of a direction must have no common factor.
     pub fn new(directions: Vec<[usize; 2]>) -> Rays {
         let (seen, full) = (vec![Vec::new(); directions.len()], vec![Vec::new(); directions.len()]);
-        Rays { directions, done: Vec::new(), sides: [0; 2], chunks: 0, seen, full }
+        Rays { directions, done: Vec::new(), sides: [0; 2], chunks: 0, has_room: false, seen, full }
     }
 
     pub fn sides_done(&self) -> [usize; 2] {
@@ -58,37 +59,46 @@ impl Rays {
         [x + 1 + x / 32, (y + 1 + y / 32).max(self.sides_done()[1].min(4 * y + 64))]
     }
 
-    /// A value is at most the number of options.
-    fn chunks_for(&self, sides: [usize; 2]) -> usize {
-        let length =
-            |step: &[usize; 2]| (0..2).filter_map(|axis| sides[axis].checked_div(step[axis])).min().unwrap_or(0);
-        self.directions.iter().map(length).sum::<usize>() / 256 + 1
+    fn rays_in(&self, sides: [usize; 2]) -> usize {
+        self.directions.iter().map(|[a, b]| b * sides[0] + a * sides[1]).sum()
     }
 
+    /// A bound, as a value is at most the number of options.
     pub fn bytes_for(&self, sides: [usize; 2]) -> usize {
-        let rays: usize = self.directions.iter().map(|[a, b]| b * sides[0] + a * sides[1]).sum();
-        rays.saturating_mul(size_of::<Chunk>() * self.chunks_for(sides))
+        let length =
+            |step: &[usize; 2]| (0..2).filter_map(|axis| sides[axis].checked_div(step[axis])).min().unwrap_or(0);
+        let chunks = self.directions.iter().map(length).sum::<usize>() / 256 + 1;
+        self.rays_in(sides).saturating_mul(size_of::<Chunk>() * chunks)
     }
 
     pub fn bytes(&self) -> usize {
-        self.bytes_for(self.sides)
+        self.rays_in(self.sides) * self.chunks * size_of::<Chunk>()
     }
 
     /// The ray through `(x, y)` has the number `b * x + a * (sides[1] - y)`.
     fn lay_out(&mut self, sides: [usize; 2], limits: &Limits) -> Result<(), Stop> {
-        limits.reserve(self.bytes_for(sides), 1)?;
-        let chunks = self.chunks_for(sides);
+        limits.reserve(self.rays_in(sides), self.chunks * size_of::<Chunk>())?;
         for (([a, b], seen), full) in self.directions.iter().zip(&mut self.seen).zip(&mut self.full) {
             let (rays, shift) = (b * sides[0] + a * sides[1] + 1, a * (sides[1] - self.sides[1]));
-            let mut wider = vec![EMPTY; rays * chunks];
-            for (old, new) in seen.chunks(self.chunks.max(1)).zip(wider.chunks_mut(chunks).skip(shift)) {
-                new[..old.len()].copy_from_slice(old);
+            let mut wider = vec![EMPTY; rays * self.chunks];
+            for (old, new) in seen.chunks(full.len().max(1)).zip(wider.chunks_mut(rays)) {
+                new[shift..][..old.len()].copy_from_slice(old);
             }
             *seen = wider;
             full.splice(..0, std::iter::repeat_n(0, shift));
             full.resize(rays, 0);
         }
-        (self.sides, self.chunks) = (sides, chunks);
+        self.sides = sides;
+        Ok(())
+    }
+
+    fn lengthen(&mut self, limits: &Limits) -> Result<(), Stop> {
+        limits.reserve(self.rays_in(self.sides), (self.chunks + 1) * size_of::<Chunk>())?;
+        for (seen, full) in self.seen.iter_mut().zip(&self.full) {
+            seen.reserve_exact(full.len());
+            seen.resize(seen.len() + full.len(), EMPTY);
+        }
+        (self.chunks, self.has_room) = (self.chunks + 1, true);
         Ok(())
     }
 
@@ -116,47 +126,49 @@ impl Rays {
             while self.done[x] < sides[1] {
                 limits.poll()?;
                 let (first, end) = (self.done[x], sides[1].min(self.done[x] + 4096));
+                if !self.has_room {
+                    self.lengthen(limits)?;
+                }
                 values.clear();
                 stretch(self, x, first..end, &mut values);
                 limits.count_positions(values.len());
-                self.done[x] = end;
+                self.done[x] += values.len();
                 take(x, first, &values)?;
             }
         }
         Ok(())
     }
+}
 
-    /// Inlined, so that a constant count unrolls its loops.
-    #[inline(always)]
-    fn stretch(&mut self, count: usize, x: usize, ys: Range<usize>, values: &mut Vec<u32>) {
-        let (directions, chunks) = (&self.directions[..count], self.chunks);
-        let mut lines: SmallVec<[Line; 3]> = (directions.iter().zip(&mut self.seen).zip(&mut self.full))
-            .map(|((&[a, b], seen), full)| Line { seen, full, ray: b * x + a * (self.sides[1] - ys.start), step: a })
-            .collect();
-        let lines = &mut lines[..count];
-        for _ in ys {
-            let mut chunk = lines.iter().fold(0, |most, line| most.max(line.full[line.ray] as usize));
-            let union = loop {
-                let union = lines.iter().fold(EMPTY, |all, line| all.or(line.seen[line.ray * chunks + chunk]));
-                if !union.is_full() {
-                    break union;
-                }
-                for Line { seen, full, ray, .. } in lines.iter_mut() {
-                    full[*ray] += u32::from(seen[*ray * chunks + full[*ray] as usize].is_full());
-                }
-                chunk += 1;
-            };
-            let word = union.0[..3].iter().rev().fold(0, |after, &word| if word == u64::MAX { after + 1 } else { 0 });
-            let mark = Chunk(std::array::from_fn(|at| !union.0[at] & union.0[at].wrapping_add(1) & ONLY[word].0[at]));
-            // Whole chunks are written, since reading one just after a part of it was written stalls the processor.
-            for line in lines.iter_mut() {
-                let bits = &mut line.seen[line.ray * chunks + chunk];
-                *bits = bits.or(mark);
-                line.ray = line.ray.wrapping_sub(line.step);
+/// Finds so many values along a row, or fewer if the bitsets run out of room. Tells whether they still have it.
+#[inline(always)]
+fn follow(lines: &mut [Line], chunks: usize, length: usize, values: &mut Vec<u32>) -> bool {
+    for _ in 0..length {
+        let mut chunk = lines.iter().fold(0, |most, line| most.max(line.full[line.ray] as usize));
+        let union = loop {
+            let union = lines.iter().fold(EMPTY, |all, line| all.or(line.seen[line.index(chunk)]));
+            if !union.is_full() {
+                break union;
             }
-            values.push((256 * chunk + 64 * word) as u32 + union.0[word].trailing_ones());
+            for line in lines.iter_mut() {
+                line.full[line.ray] += u32::from(line.seen[line.index(line.full[line.ray] as usize)].is_full());
+            }
+            chunk += 1;
+        };
+        let word = union.0[..3].iter().rev().fold(0, |after, &word| if word == u64::MAX { after + 1 } else { 0 });
+        let mark = Chunk(std::array::from_fn(|at| !union.0[at] & union.0[at].wrapping_add(1) & ONLY[word].0[at]));
+        // Whole chunks are written, since reading one just after a part of it was written stalls the processor.
+        for line in lines.iter_mut() {
+            let bits = &mut line.seen[line.index(chunk)];
+            *bits = bits.or(mark);
+            line.ray = line.ray.wrapping_sub(line.step);
+        }
+        values.push((256 * chunk + 64 * word) as u32 + union.0[word].trailing_ones());
+        if chunk + 1 == chunks {
+            return false;
         }
     }
+    true
 }
 
 /// The rays of one direction, and the one through the present position.
@@ -167,11 +179,22 @@ struct Line<'a> {
     step: usize,
 }
 
+impl Line<'_> {
+    #[inline(always)]
+    fn index(&self, chunk: usize) -> usize {
+        chunk * self.full.len() + self.ray
+    }
+}
+
 vectorised! {
     fn stretch(rays: &mut Rays, x: usize, ys: Range<usize>, values: &mut Vec<u32>) -> () {
-        match rays.directions.len() {
-            3 => rays.stretch(3, x, ys, values),
-            count => rays.stretch(count, x, ys, values),
-        }
+        let lines: Vec<Line> = (rays.directions.iter().zip(&mut rays.seen).zip(&mut rays.full))
+            .map(|((&[a, b], seen), full)| Line { seen, full, ray: b * x + a * (rays.sides[1] - ys.start), step: a })
+            .collect();
+        // A constant count unrolls the loops.
+        rays.has_room = match <[Line; 3]>::try_from(lines) {
+            Ok(mut three) => follow(&mut three, rays.chunks, ys.len(), values),
+            Err(mut lines) => follow(&mut lines, rays.chunks, ys.len(), values),
+        };
     }
 }
