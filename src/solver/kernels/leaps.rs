@@ -6,6 +6,8 @@ use crate::limits::{Limits, Stop};
 
 /// So many diagonals are found before they are handed over, which then goes row by row and not cell by cell.
 const BAND: usize = 64;
+/// So many rows are read out of a band at once.
+const ROWS: usize = 16;
 
 pub struct Leaps {
     /// For each leap: how many diagonals back it lands, and its change of `x`.
@@ -80,13 +82,15 @@ impl Leaps {
                 mex_of(&mut cells[margin + span.start..margin + span.end], &landings.collect::<Vec<_>>());
                 self.ring[diagonal % size] = cells;
             }
-            let (diagonals, mut values): (Vec<&[u16]>, _) =
-                (band.clone().map(|at| &self.ring[at % size][margin..]).collect(), [0; BAND]);
-            for x in self.span(band.start).start..self.span(band.end - 1).end {
+            let diagonals = std::array::from_fn(|at| &self.ring[(band.start + at) % size][margin..]);
+            let mut rows = [[0; BAND]; ROWS];
+            for (at, x) in (self.span(band.start).start..self.span(band.end - 1).end).enumerate() {
+                if at % ROWS == 0 {
+                    read_rows(&mut rows, &diagonals, x);
+                }
                 let (first, end) =
                     (band.start.max(self.slope * x), band.end.min((self.slope * x).saturating_add(self.board[1])));
-                values.iter_mut().zip(&diagonals).for_each(|(value, cells)| *value = cells[x].trailing_zeros());
-                take(x, first - self.slope * x, &values[first - band.start..end.max(first) - band.start])?;
+                take(x, first - self.slope * x, &rows[at % ROWS][first - band.start..end.max(first) - band.start])?;
             }
             self.done = band.end;
         }
@@ -100,5 +104,14 @@ vectorised! {
             cells.iter_mut().zip(*landing).for_each(|(seen, bit)| *seen |= bit);
         }
         cells.iter_mut().for_each(|seen| *seen = !*seen & seen.wrapping_add(1));
+    }
+}
+
+vectorised! {
+    /// The values in the rows from `x` on. The diagonals' padding covers those past the last.
+    fn read_rows(rows: &mut [[u32; BAND]; ROWS], diagonals: &[&[u16]; BAND], x: usize) -> () {
+        for (at, diagonal) in diagonals.iter().enumerate() {
+            rows.iter_mut().zip(&diagonal[x..x + ROWS]).for_each(|(row, bit)| row[at] = bit.trailing_zeros());
+        }
     }
 }
