@@ -214,7 +214,19 @@ impl Dense {
     }
 
     fn reshape(&mut self, sides: [u64; MAX_LANES], volume: usize) {
-        let mut cells = vec![0; (volume << self.shift) + 3];
+        let bytes = (volume << self.shift) + 3;
+        // More rows of the same length need no copy. A long jump still takes fresh pages, which cost nothing unused.
+        if sides[1..] == self.sides[1..] && volume <= 2 * self.volume() {
+            self.cells.reserve_exact(bytes - self.cells.len());
+            self.cells.resize(bytes, 0);
+        } else {
+            self.cells = self.copied(sides, bytes);
+        }
+        (self.sides, self.version) = (sides, self.version + 1);
+    }
+
+    fn copied(&self, sides: [u64; MAX_LANES], bytes: usize) -> Vec<u8> {
+        let mut cells = vec![0; bytes];
         let inner = self.lanes - 1;
         let run = (self.sides[inner] as usize) << self.shift;
         for row in 0..self.volume() / self.sides[inner].max(1) as usize {
@@ -226,6 +238,6 @@ impl Dense {
             }
             cells[(at as usize) << self.shift..][..run].copy_from_slice(&self.cells[row * run..][..run]);
         }
-        (self.cells, self.sides, self.version) = (cells, sides, self.version + 1);
+        cells
     }
 }
