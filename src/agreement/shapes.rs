@@ -117,15 +117,16 @@ fn octal_codes_agree() {
     }
 }
 
+const RAYS: [&str; 5] = [
+    "(k in 1..=x) -> Self(x - k, y)",
+    "(to in 0..y) -> Self(x, to)",
+    "(k in 1..=min(x, y)) -> Self(x - k, y - k)",
+    "(k in 1..=min(x / 2, y)) -> Self(x - 2 * k, y - k)",
+    "(k in 1..=x) if k <= y -> Self(x - k, y - k)",
+];
+
 #[test]
 fn ray_games_agree() {
-    let rays = [
-        "(k in 1..=x) -> Self(x - k, y)",
-        "(to in 0..y) -> Self(x, to)",
-        "(k in 1..=min(x, y)) -> Self(x - k, y - k)",
-        "(k in 1..=x) if k <= y -> Self(x - k, y - k)",
-        "(k in 1..=min(x / 2, y)) -> Self(x - 2 * k, y - k)",
-    ];
     let misses = [
         "(k in 2..=x) -> Self(x - k, y)",
         "(k in 1..x) -> Self(x - k, y)",
@@ -136,7 +137,7 @@ fn ray_games_agree() {
         " if x > 0 and y > 1 -> Self(x - 1, y - 2)",
     ];
     for (at, mut random) in seeds(30).enumerate() {
-        let game = game(&mut random, "x, y", &[&rays, &rays, if at % 2 == 0 { &rays } else { &misses }]);
+        let game = game(&mut random, "x, y", &[&RAYS, &RAYS, if at % 2 == 0 { &RAYS } else { &misses }]);
         let questions =
             ["sg(G(3, 90))", "sg(G(50, 2))", "[sg(G(x, y)) for x in 0..45 for y in 0..45]"].map(String::from);
         let statistics = agree(&[&[game.clone()][..], &questions].concat());
@@ -146,14 +147,8 @@ fn ray_games_agree() {
 
 #[test]
 fn rays_agree_as_their_values_outgrow_the_bitsets() {
-    let rays = [
-        "(k in 1..=x) -> Self(x - k, y)",
-        "(k in 1..=y) -> Self(x, y - k)",
-        "(k in 1..=min(x, y)) -> Self(x - k, y - k)",
-        "(k in 1..=min(x / 2, y)) -> Self(x - 2 * k, y - k)",
-    ];
     for (at, mut random) in seeds(3).enumerate() {
-        let clauses: Vec<_> = rays.chunks(1).take(2 + at % 3).collect();
+        let clauses: Vec<_> = RAYS.chunks(1).take(2 + at % 3).collect();
         let mut program = vec![game(&mut random, "x, y", &clauses)];
         // Boxes that grow in turn along each axis, with values on both sides of 256 and of 512.
         for (rows, columns) in [(2, random.u32(250..300)), (random.u32(250..300), 3), (4, random.u32(520..560))] {
