@@ -31,6 +31,7 @@ mod checkpoint;
 #[doc(hidden)]
 pub mod cli;
 mod diagnostic;
+mod effects;
 mod engine;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]

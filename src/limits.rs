@@ -1,5 +1,6 @@
 //! Cancellation and the memory budget. Every long loop polls one flag here.
 
+use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicIsize, AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
@@ -34,6 +35,39 @@ pub enum Stop {
 
 /// In the flag, this asks long work to pause for a checkpoint, and then go on.
 const PAUSE: u8 = 4;
+/// In the flag, this makes each poll count as a step of the work that `Limits::within` runs.
+const METERED: u8 = 5;
+/// Filling this many bytes takes about as long as a step.
+const BYTES_PER_STEP: usize = 16;
+
+thread_local! {
+    /// Threads that share their limits count their steps apart.
+    static STEPS_LEFT: Cell<u64> = const { Cell::new(u64::MAX) };
+}
+
+/// Work that has used up its steps ends as at the time limit.
+fn spend(steps: u64) -> Result<(), Stop> {
+    STEPS_LEFT.set(STEPS_LEFT.get().saturating_sub(steps));
+    if STEPS_LEFT.get() == 0 { Err(Stop::Time) } else { Ok(()) }
+}
+
+/// Puts back the flag and the count of steps when metered work ends, by a panic too.
+struct Meter<'a> {
+    limits: &'a Limits,
+    /// The flag, if this meter changed it.
+    flag_before: Option<u8>,
+    /// What the meter around this one has beyond the steps of this one.
+    steps_kept: u64,
+}
+
+impl Drop for Meter<'_> {
+    fn drop(&mut self) {
+        STEPS_LEFT.set(if self.flag_before.is_some() { u64::MAX } else { STEPS_LEFT.get() + self.steps_kept });
+        if let Some(flag) = self.flag_before {
+            let _ = self.limits.flag.compare_exchange(METERED, flag, Relaxed, Relaxed);
+        }
+    }
+}
 
 /// The bytes that the process holds. It stays 0 unless an allocator counts them.
 pub static BYTES_IN_USE: AtomicIsize = AtomicIsize::new(0);
@@ -80,7 +114,34 @@ impl Default for Limits {
 impl Limits {
     /// The first reason stands until `resume`.
     pub fn stop(&self, why: Stop) {
-        let _ = self.flag.fetch_update(Relaxed, Relaxed, |flag| matches!(flag, 0 | PAUSE).then_some(why as u8));
+        let _ =
+            self.flag.fetch_update(Relaxed, Relaxed, |flag| matches!(flag, 0 | PAUSE | METERED).then_some(why as u8));
+    }
+
+    /// Runs work that the program did not ask for, and stops it once it has taken the steps, which are counted down. A
+    /// step is a poll, and so about one turn of a loop. Steps are counted, not timed, so that every run does the same.
+    pub fn within<T>(&self, steps: &mut u64, work: impl FnOnce() -> T) -> T {
+        let allowed = STEPS_LEFT.get().min(*steps);
+        let meter = Meter {
+            limits: self,
+            flag_before: self
+                .flag
+                .fetch_update(Relaxed, Relaxed, |flag| matches!(flag, 0 | PAUSE).then_some(METERED))
+                .ok(),
+            steps_kept: STEPS_LEFT.replace(allowed) - allowed,
+        };
+        let result = work();
+        *steps -= allowed - STEPS_LEFT.get();
+        drop(meter);
+        result
+    }
+
+    /// Runs work that must not be cut short, though metered work has led to it.
+    pub fn unmetered<T>(work: impl FnOnce() -> T) -> T {
+        let steps = STEPS_LEFT.replace(u64::MAX);
+        let result = work();
+        STEPS_LEFT.set(steps);
+        result
     }
 
     pub fn ask_for_pause(&self) {
@@ -107,7 +168,16 @@ impl Limits {
         #[cfg(any(target_family = "wasm", test))]
         self.pulse.beat(self);
         match self.flag.load(Relaxed) {
-            0 | PAUSE => Ok(()),
+            0 => Ok(()),
+            flag => Limits::heed(flag),
+        }
+    }
+
+    #[cold]
+    fn heed(flag: u8) -> Result<(), Stop> {
+        match flag {
+            PAUSE => Ok(()),
+            METERED => spend(1),
             1 => Err(Stop::Interrupted),
             2 => Err(Stop::Time),
             _ => Err(Stop::Memory),
@@ -141,10 +211,14 @@ impl Limits {
     #[inline]
     pub fn reserve(&self, count: usize, size: usize) -> Result<(), Stop> {
         let bytes = count.saturating_mul(size);
-        if bytes >= 1 << 16 && bytes.saturating_add(bytes_in_use()) > self.memory() {
-            return Err(Stop::Memory);
+        if bytes < 1 << 16 { Ok(()) } else { self.reserve_much(bytes) }
+    }
+
+    fn reserve_much(&self, bytes: usize) -> Result<(), Stop> {
+        if self.flag.load(Relaxed) == METERED {
+            spend((bytes / BYTES_PER_STEP) as u64)?;
         }
-        Ok(())
+        if bytes.saturating_add(bytes_in_use()) > self.memory() { Err(Stop::Memory) } else { Ok(()) }
     }
 
     /// Makes room for `more` items, within the budget.
@@ -274,6 +348,20 @@ pub fn describe_bytes(bytes: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn metered_work_ends_with_its_steps_and_leaves_the_rest_alone() {
+        let limits = Limits::default();
+        let polls = || std::iter::from_fn(|| limits.poll().ok()).count();
+        let mut outer = 100;
+        limits.ask_for_pause();
+        let counts = limits.within(&mut outer, || [limits.within(&mut 30, polls), limits.within(&mut 500, polls)]);
+        assert_eq!((counts, outer), ([29, 69], 0));
+        assert!(limits.take_pause() && limits.poll().is_ok());
+        assert_eq!(limits.within(&mut 1000, || limits.reserve(1 << 20, 1)), Err(Stop::Time));
+        limits.within(&mut 1000, || limits.stop(Stop::Interrupted));
+        assert_eq!(limits.poll(), Err(Stop::Interrupted));
+    }
 
     #[test]
     fn long_lists_sort_and_can_be_stopped() {

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 
 use crate::diagnostic::{Result, Sources};
-use crate::engine::proved::Sought;
+use crate::engine::seeking::{Hunt, Sought};
 use crate::engine::{Engine, Rooms};
+use crate::limits::Limits;
 use crate::persist::Checkpoints;
-use crate::proof::{Family, Knowledge};
 use crate::runtime::Value;
 use crate::runtime::builtins::queries::Query;
 use crate::runtime::position::{Outcome, Play, PlayedRuleset};
@@ -37,13 +37,23 @@ pub struct Router {
 
 impl Router {
     fn with_checkpoints<T>(&self, work: impl FnOnce(&mut Checkpoints) -> T) -> Option<T> {
-        self.checkpoints.borrow_mut().as_mut().map(work)
+        Limits::unmetered(|| self.checkpoints.borrow_mut().as_mut().map(work))
     }
 
     /// Comes before each statement, since the one before may have set a value that a ruleset's name depends on.
     pub fn restore_waiting(&self, engine: &mut Engine) {
         self.with_checkpoints(|checkpoints| checkpoints.restore_waiting(engine));
+        self.audit_restored(engine);
         self.restore_loopy(engine);
+    }
+
+    /// The audit runs rules, which may add rulesets, so the checkpoints are not borrowed meanwhile.
+    fn audit_restored(&self, engine: &mut Engine) {
+        while let Some(ruleset) = self.with_checkpoints(Checkpoints::next_to_audit).flatten() {
+            if let Some(part) = Limits::unmetered(|| self.theory.auditor.audit_stored(engine, ruleset)) {
+                self.with_checkpoints(|checkpoints| checkpoints.reject(engine, ruleset, part));
+            }
+        }
     }
 
     fn restore_loopy(&self, engine: &mut Engine) {
@@ -53,7 +63,9 @@ impl Router {
     }
 
     pub fn save(&self, engine: &mut Engine) {
-        self.with_checkpoints(|checkpoints| checkpoints.save(engine, &self.theory));
+        if engine.audit_failure().is_none() {
+            self.with_checkpoints(|checkpoints| checkpoints.save(engine, &self.theory));
+        }
     }
 
     pub fn statistics(&self, engine: &Engine) -> String {
@@ -135,12 +147,21 @@ impl Rooms for Router {
         Ok(answer)
     }
 
-    fn seek_proof(&self, engine: &mut Engine, family: Family, part: Part, wanted: Knowledge) -> Result<Sought> {
-        proofs::seek(engine, family, part, wanted)
+    fn seek_proof(&self, engine: &mut Engine, hunt: &Hunt) -> Result<Sought> {
+        self.theory.seeker.seek(engine, hunt)
+    }
+
+    fn audit(&self, engine: &mut Engine, part: Part) -> Result<()> {
+        self.theory.auditor.audit(engine, part)
+    }
+
+    fn test_claims(&self, engine: &mut Engine, part: Part) -> Result<Option<usize>> {
+        self.theory.auditor.test_claims(engine, part)
     }
 
     fn ruleset_added(&self, engine: &mut Engine, ruleset: RulesetId) {
         self.with_checkpoints(|checkpoints| checkpoints.restore(engine, ruleset));
+        self.audit_restored(engine);
         self.restore_loopy(engine);
     }
 

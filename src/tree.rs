@@ -301,6 +301,14 @@ impl Expr {
         }
     }
 
+    /// Visits it, and then each expression inside it.
+    pub fn visit(&self, visitor: &mut dyn FnMut(&Expr)) {
+        self.has(&mut |inner| {
+            visitor(inner);
+            false
+        });
+    }
+
     /// Whether it has at most so many nodes.
     pub fn is_within(&self, mut budget: usize) -> bool {
         !self.has(&mut |_| budget.checked_sub(1).map(|rest| budget = rest).is_none())

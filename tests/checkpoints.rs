@@ -66,6 +66,48 @@ fn files_named_after_printed_values_are_taken_over() {
 }
 
 #[test]
+fn files_that_a_release_may_have_got_wrong_are_left_alone() {
+    let folder = copy_of("doubtful");
+    let code = fs::read_to_string(root().join("tests/checkpoints/doubtful.game")).unwrap();
+    let contents = |paths: &[PathBuf]| paths.iter().map(|path| fs::read(path).unwrap()).collect::<Vec<_>>();
+    let older = files(folder.path());
+    let before = contents(&older);
+    let first = kept(folder.path(), &code);
+    assert_eq!(first.output, run(&["--plain", "-e", &code], "").output);
+    assert_eq!(first.errors.matches("may hold wrong values").count(), 6, "{}", first.errors);
+    for ruleset in ["Source", "Guard", "Proof", "Target", "Tests"] {
+        assert!(!work_of(&first, ruleset).contains("from the checkpoint"), "{ruleset}");
+    }
+    for ruleset in ["Fussy", "Sound"] {
+        assert!(work_of(&first, ruleset).contains("from the checkpoint"), "{ruleset}");
+    }
+    assert!(contents(&older) == before);
+    let second = kept(folder.path(), &code);
+    assert!(!second.errors.contains("wrong values") && work_of(&second, "Source").contains("from the checkpoint"));
+}
+
+#[test]
+fn an_edit_of_a_require_that_the_rules_test_starts_afresh() {
+    let other = "game B { state n; require n >= least; move take(k in 1..=min(n, 2)) -> Self(n - k) }";
+    for rules in [
+        "move go(k in 0..n) -> B(k)",
+        "move go(k in 0..n) -> [Nim, B][k % 2](k)",
+        "let most = count_losing(B, [0..10]); move take(k in 1..=min(n, most)) -> Self(n - k)",
+        "require n >= least; move take if n > 0 -> again(n - 1)",
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        let code = |least| {
+            format!("let least = {least}; {other}; fn again(n) = A(n); game A {{ state n; {rules} }}; sg(A(23))")
+        };
+        let first = kept(folder.path(), &code(0));
+        assert!(work_of(&kept(folder.path(), &code(0)), "A:").contains("from the checkpoint"), "{rules}");
+        let edited = kept(folder.path(), &code(5));
+        assert_ne!(edited.output, first.output, "{rules}");
+        assert_eq!(edited.output, run(&["-e", &code(5)], "").output, "{rules}");
+    }
+}
+
+#[test]
 fn the_regions_of_a_long_board_are_kept() {
     let rows = "game Rows { state free: {(int, int)}
         move m((r, c) in free) if (r, c + 1) in free and (r + 1, c) in free -> Self(free - {(r, c), (r, c + 1), (r + 1, c)}) }";
@@ -235,7 +277,7 @@ fn a_change_to_anything_read_starts_afresh() {
         ("n / 2", "n / 3"),
         ("n > 1", "n > 2"),
         ("H(4)", "H(2)"),
-        ("+ P }", "+ P; formula sg if n == 9 -> 7 }"),
+        ("+ P }", "+ P; formula sg if n == 0 -> 0 }"),
     ] {
         assert!(!reuses(&code.replace(old, new)), "{new}");
     }

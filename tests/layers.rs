@@ -18,6 +18,7 @@ const ORDER: &[&str] = &[
     "types",
     "runtime",
     "tree",
+    "effects",
     "check",
     "shape",
     "proof",

@@ -1,7 +1,7 @@
 //! Recursive functions and `memo fn`s: direct calls, the tables of results, and faults on the way.
 
-use super::games::numbered;
-use super::{agree, pick, seeds, transcript};
+use super::generator::numbered;
+use super::{Faults, agree_with, pick, seeds, transcript};
 use crate::Settings;
 
 #[test]
@@ -33,7 +33,7 @@ fn memos_of_numbers_agree() {
             "[f(l * 1000, l * 1000 + 1?, false) for l in 0..9]",
             "sum(f(l, r, true) % 1000 for l in -9..50 for r in 0..50)",
         ];
-        agree(&entries.map(|entry| numbered(&mut random, entry)));
+        agree_with(Faults::Same, &entries.map(|entry| numbered(&mut random, entry)));
     }
 }
 
@@ -54,7 +54,7 @@ fn calls_with_collections_agree() {
         }";
     for mut random in seeds(3) {
         let entries = [
-            "row([?, ?, -?, 0, 0, ?, ?] * ?) + row([2 ** 6?  / 99, ?] * 4)",
+            "row([?, ?, -?, 0, 0, ?, ?] * ?) + row([2 ** 5? / 99, ?] * 4)",
             "row([0] * 13?) + row([1, 2 ** 40, ?] * 4)",
             "(left(set(0..?), true), left(set(6?..69), false), left(set(0..10), true))",
             "(pair(30?), pair(?))",
@@ -62,7 +62,7 @@ fn calls_with_collections_agree() {
             "(walk([1, 2, 3], 1?), calls, sum(log))",
         ];
         let entries = entries.map(|entry| numbered(&mut random, entry));
-        agree(&[&[definitions.to_string()], &entries[..]].concat());
+        agree_with(Faults::Same, &[&[definitions.to_string()], &entries[..]].concat());
     }
 }
 

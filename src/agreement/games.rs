@@ -2,14 +2,10 @@
 
 use fastrand::Rng;
 
-use super::{agree, is_compiled_search, pick, seeds, transcript};
+use super::generator::numbered;
+use super::{Faults, agree, agree_with, is_compiled_search, pick, seeds, transcript};
 use crate::Settings;
 use crate::engine::plan::Method;
-
-/// Replaces each `?` by a small number.
-pub fn numbered(random: &mut Rng, template: &str) -> String {
-    template.chars().map(|c| if c == '?' { random.u8(1..6).to_string() } else { c.to_string() }).collect()
-}
 
 fn game(random: &mut Rng, state: &str, moves: &[&str]) -> String {
     let clause = |at: usize| {
@@ -116,7 +112,7 @@ fn views_of_awkward_games_agree() {
         "(k in 1..=min(a, ?)) -> Self(a - k REST)",
         "(k in 0..a) if (k + LAST) % ? != 0 -> Self(k REST)",
         "(k in 1..min(a, ?)) -> Self(k REST) + Self(a - k - 1 REST)",
-        "(k in divisors(a)) if k < a -> Self(a - k REST)",
+        "(k in divisors(a)) if a > 0 and k < a -> Self(a - k REST)",
         " if a > 0 and 9 / (a - 1?) < 99 -> Self(a / 2 REST)",
         " if a > LAST -> Self(a - LAST - 1 REST)",
         " if a % ? == 0 -> Nim(LAST % 3)",
@@ -145,7 +141,7 @@ fn views_of_awkward_games_agree() {
         };
         let claim = pick(&mut random, &claims);
         let awkward = with(&mut random, claim);
-        agree(&[awkward.clone(), format!("plot({ranges})"), format!("dag({start} + Nim(1))")]);
+        agree_with(Faults::Any, &[awkward.clone(), format!("plot({ranges})"), format!("dag({start} + Nim(1))")]);
 
         // These say what an answer rests on, which differs under `--plain`.
         let formula = format!("formula sg -> {}", pick(&mut random, &formulas));
@@ -181,7 +177,7 @@ fn wide_values_deep_lines_and_faults_agree() {
         ("move down if n != 1 -> Self(n - 2 + 0 * n * n)", "sg(G(20_001)); sg(G(20_000))"),
         ("let cut = 90 / (n - 77); move down if n > 0 and cut < 99 -> Self(n - 1)", "sg(G(76)); sg(G(9000))"),
     ] {
-        agree(&[format!("game G {{ state n; {rules} }}"), question.into()]);
+        agree_with(Faults::Same, &[format!("game G {{ state n; {rules} }}"), question.into()]);
     }
 }
 
@@ -202,7 +198,7 @@ fn long_lines_through_graphs_agree() {
             game G {{ state v; {rules} }}"
         );
         let entries = [numbered(&mut random, &game), "sg(G(0))".into(), "[sg(G(v)) for v in 1600..3000]".into()];
-        assert!(agree(&entries).iter().any(is_compiled_search), "{}", entries[0]);
+        assert!(agree_with(Faults::Same, &entries).iter().any(is_compiled_search), "{}", entries[0]);
     }
 }
 

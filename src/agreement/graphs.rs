@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{agree, seeds, transcript};
+use super::{Faults, agree, agree_with, seeds, transcript};
 use crate::Settings;
 use crate::engine::plan::Method;
 
@@ -113,26 +113,29 @@ fn paths_and_cycles_have_the_values_of_dawsons_chess() {
     assert_eq!(transcript(&[program.into()], Settings::default()).0, ["true\n"]);
 }
 
-fn is_matched(random: &mut Rng, rule: &str) -> bool {
+fn is_matched(random: &mut Rng, rule: &str, faults: Faults) -> bool {
     let some: Vec<usize> = (0..9).filter(|_| random.bool()).collect();
-    let used = agree(&[
-        format!("{}game G {{ state v, s: {{int}}; move m{rule} }}", graph(random, 9, 1)),
-        "[(wins(G(v, {v})), wins(G(v, {})), loses(G(v, all)), wins(G(v, all - {v}))) for v in all]".into(),
-        format!("[wins(G(v, set({some:?} + [v / 2]))) for v in all]"),
-    ]);
+    let used = agree_with(
+        faults,
+        &[
+            format!("{}game G {{ state v, s: {{int}}; move m{rule} }}", graph(random, 9, 1)),
+            "[(wins(G(v, {v})), wins(G(v, {})), loses(G(v, all)), wins(G(v, all - {v}))) for v in all]".into(),
+            format!("[wins(G(v, set({some:?} + [v / 2]))) for v in all]"),
+        ],
+    );
     used.contains(&Method::Matching)
 }
 
 #[test]
 fn walks_get_a_matching_and_agree() {
     for (mut random, rule) in seeds(18).zip(WALKS.iter().cycle()) {
-        assert!(is_matched(&mut random, rule), "{rule}");
+        assert!(is_matched(&mut random, rule, Faults::None), "{rule}");
     }
 }
 
 #[test]
 fn near_misses_of_walks_agree() {
     for (mut random, (at, rule)) in seeds(24).zip(NOT_WALKS.iter().enumerate().cycle()) {
-        assert!(!is_matched(&mut random, rule) || at < 3, "{rule}");
+        assert!(!is_matched(&mut random, rule, Faults::Any) || at < 3, "{rule}");
     }
 }

@@ -1,6 +1,6 @@
 //! Random loops over lists, of the kinds that machine code checks or opens ahead of time.
 
-use super::{agree, pick, seeds};
+use super::{Faults, agree, agree_with, pick, seeds};
 
 /// Indices that rise with a loop's counter are checked before it. The first line of a fault names the index that failed.
 #[test]
@@ -28,7 +28,7 @@ fn loops_that_run_off_a_list_agree() {
                 (sum(xs), sum(ys)) }}",
             pick(&mut random, &["", "[..30_000]", " + ys"])
         );
-        agree(&[code, format!("f({base}, {a}, {b}, {low}, {high})")]);
+        agree_with(Faults::Same, &[code, format!("f({base}, {a}, {b}, {low}, {high})")]);
     }
 }
 
@@ -78,7 +78,7 @@ fn lists_that_are_parameters_agree() {
             body.join("; ")
         );
         let call = |length| format!("f(list(0..{length}), [list(1..11), list(2..3000)], [true, false], 3000)");
-        agree(&[code, call(12), call(5), call(0), call(4000)]);
+        agree_with(Faults::Same, &[code, call(12), call(5), call(0), call(4000)]);
     }
 }
 
@@ -132,7 +132,7 @@ fn indices_that_overflow_agree() {
                 for i in 0..len(at) {{ let x = xs[{index}]; xs[i] = x + 1 }}; xs }}"
         );
         let calls = edges.iter().flat_map(|base| edges.map(|at| format!("f({base}, [{at}, {base}, {at}])")));
-        agree(&[code].into_iter().chain(calls).collect::<Vec<_>>());
+        agree_with(Faults::Same, &[code].into_iter().chain(calls).collect::<Vec<_>>());
     }
 }
 

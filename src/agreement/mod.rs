@@ -1,12 +1,15 @@
 //! Every fast path must agree with `--plain`. These tests hold them equal on seeded random programs and games.
 //! `SPRAGUE_SEEDS=100000 cargo test --release agreement` runs them for longer.
 
+mod audit;
 mod bytecode;
 mod calls;
 mod compounds;
+mod effects;
 mod endings;
 mod functions;
 mod games;
+mod generator;
 mod graphs;
 mod loops;
 mod loopy;
@@ -33,6 +36,7 @@ use crate::{Host, Interpreter, Settings};
 #[derive(Clone, Default)]
 struct Recorder {
     output: Rc<RefCell<String>>,
+    warnings: Rc<RefCell<String>>,
     input: &'static [u8],
 }
 
@@ -40,6 +44,10 @@ impl Host for Recorder {
     fn write(&mut self, text: &str) -> std::io::Result<()> {
         self.output.borrow_mut().push_str(text);
         Ok(())
+    }
+
+    fn warn(&mut self, text: &str) {
+        self.warnings.borrow_mut().push_str(text);
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
@@ -72,19 +80,45 @@ fn transcript(entries: &[String], settings: Settings) -> (Vec<String>, Interpret
     (entries.iter().map(run).collect(), interpreter)
 }
 
-/// The first entry holds definitions, and must succeed. Returns the methods that the eager run used.
+/// The errors that a test expects.
+#[derive(Clone, Copy, PartialEq)]
+enum Faults {
+    None,
+    /// Every path must give the same message.
+    Same,
+    /// The rules fail at many positions, and a path may meet another of them first.
+    Any,
+}
+
+fn is_error(printed: &str) -> bool {
+    printed.lines().last().is_some_and(|line| line.contains("Error: "))
+}
+
 fn agree(entries: &[String]) -> Vec<Method> {
-    let (plain, _) = transcript(entries, Settings { plain: true, ..Settings::default() });
+    agree_with(Faults::None, entries)
+}
+
+/// The first entry holds definitions, and must succeed. Returns the methods that the eager run used.
+fn agree_with(faults: Faults, entries: &[String]) -> Vec<Method> {
+    let (plain, mut oracle) = transcript(entries, Settings { plain: true, ..Settings::default() });
     assert_eq!(plain[0], "", "{}", entries[0]);
     let mut used = Vec::new();
     if plain.iter().any(|printed| printed.contains("the time limit")) {
         return used;
     }
+    for (entry, plain) in entries.iter().zip(&plain).filter(|(_, plain)| is_error(plain)) {
+        // A mistake in the test's own text is never the fault that it expects.
+        let is_of_running = oracle.session.check("test", entry).is_empty() && !plain.contains("internal error");
+        assert!(faults != Faults::None && is_of_running, "{plain} in\n{}\n{entry}", entries[0]);
+    }
     for eager in [false, true] {
         let (fast, interpreter) =
             transcript(entries, Settings { eager, threads: if eager { 3 } else { 1 }, ..Settings::default() });
         for ((entry, plain), fast) in entries.iter().zip(&plain).zip(&fast) {
-            assert_eq!(plain, fast, "plain (left) and fast (right) differ on\n{}\n{entry}", entries[0]);
+            let both_fail = is_error(plain) && is_error(fast) && !fast.contains("internal error");
+            if faults != Faults::Any || !both_fail {
+                assert_eq!(plain, fast, "plain (left) and fast (right) differ on\n{}\n{entry}", entries[0]);
+            }
         }
         used = methods(&interpreter);
     }
@@ -100,6 +134,10 @@ fn methods(interpreter: &Interpreter) -> Vec<Method> {
 /// Without the feature `jit`, any search will do.
 fn is_compiled_search(method: &Method) -> bool {
     matches!(method, Method::Search { is_compiled, .. } if *is_compiled == cfg!(feature = "jit"))
+}
+
+fn is_packed(methods: &[Method]) -> bool {
+    methods.contains(&Method::Packed) == cfg!(feature = "jit")
 }
 
 fn seeds(quick: u64) -> impl Iterator<Item = Rng> {

@@ -1,103 +1,34 @@
 //! Random rules on lists, text, sets and grids, which hot games run on packed keys.
 
-use fastrand::Rng;
+use super::generator::{BOARDS, COLLECTIONS, DEFINITIONS, Generator, LINEAR, numbered};
+use super::{Faults, agree, agree_with, is_packed, pick, seeds};
 
-use super::games::numbered;
-use super::{agree, pick, seeds};
-use crate::engine::plan::Method;
-
-/// In a template, a capital stands for an expression: a `N`umber, a `B`ool, a `L`ist, `T`ext, a `S`et or a `G`rid.
-/// The first choices have no such holes.
-#[rustfmt::skip]
-fn choices(hole: char) -> Option<(usize, &'static [&'static str])> {
-    const NUMBERS: &[&str] = &[
-        "?", "n", "i", "(i - ?)", "len(L)", "len(S)", "len(G)", "len(T)", "(N + N)", "(N - N)", "(N * N)", "(N / ?)",
-        "(N % ?)", "(N % (N + 1))", "(N xor N)", "(N & N)", "min(N, N)", "max(N, N)", "abs(N)", "gcd(N, N)", "sum(L)",
-        "sum(S)", "max([0] + L)", "min(S | {9})", "(L + [?])[0]", "(L + [1, 2])[i % 2]", "xs[i]", "table_of[N % 5]",
-        "(if B { N } else { N })", "sum(x * ? for x in L if x != N)", "sum(r * 2 + c for (r, c) in G)", "twice(N)",
-        "sum(k * x for (k, x) in enumerate(L))", "sum(a - b for (a, b) in zip(L, L))", "first_above(L, N)",
-        "len(regions(G))", "ord((T + \"x\")[0])", "mex(L)", "popcount(abs(N))", "kept(N % 7)", "total", "len([x for x in S if x > N])",
-    ];
-    const TRUTHS: &[&str] = &[
-        "(i % 2 == 0)", "(n > ?)", "(N < N)", "(N == N)", "(N in S)", "(N in L)", "(N in 1..?)", "((i, N) in G)", "(not B)",
-        "(B and B)", "(B or B)", "(L == L)", "(S == S)", "(T != T)", "(G == G)", "any(x > N for x in L)",
-        "all(x + ? in S for x in S)", "('o' in T)", "(L < L)", "any((r, c + 1) in G for (r, c) in G)",
-    ];
-    const LISTS: &[&str] = &[
-        "xs", "xs", "[?, i]", "xs[..i]", "xs[i + 1..]", "(L + L)", "[N]", "sorted(L)", "reversed(L)", "replace(xs, i, N)",
-        "without(xs, i)", "[x - 1 for x in L if x > 1]", "[min(x, N) for x in L]", "list(S)", "([N] * (i % 3))",
-        "(if B { L } else { L })", "lowered(L, N)", "[a + b for (a, b) in zip(L, L)]", "(L + [0, 0])[1..2]", "list(0..i)",
-    ];
-    const TEXTS: &[&str] = &[
-        "word", "word", "\"ox\"", "(T + T)", "reversed(T)", "[c for c in T if c != 'x']", "(T + \"o\")[1..]",
-        "(if B { T } else { T })", "replace(T + \"x\", 0, '.')", "sorted(T)",
-    ];
-    const SETS: &[&str] = &[
-        "left", "left", "{?, i}", "(S - S)", "(S | S)", "(S & S)", "(S - {N})", "(S | {abs(N)})", "{x / 2 for x in S}",
-        "{x for x in S if x % ? != 0}", "{x for x in S if x - N in left}", "set(L)", "(S - near[i % 3])", "set(0..i)",
-        "(if B { S } else { S })", "{x + ? for x in S}",
-    ];
-    const GRIDS: &[&str] = &[
-        "board", "board", "(G - G)", "(G | G)", "(G & G)", "(G - {(i % 2, N)})", "(G | {(1, i)})", "(if B { G } else { G })",
-    ];
-    match hole {
-        'N' => Some((4, NUMBERS)),
-        'B' => Some((2, TRUTHS)),
-        'L' => Some((5, LISTS)),
-        'T' => Some((3, TEXTS)),
-        'S' => Some((3, SETS)),
-        'G' => Some((2, GRIDS)),
-        _ => None,
-    }
-}
-
-fn filled(random: &mut Rng, template: &str, depth: usize) -> String {
-    let letters: Vec<char> = template.chars().collect();
-    let fill = |(at, &letter): (usize, &char)| match choices(letter) {
-        Some((leaves, all)) if !letters.get(at + 1).is_some_and(char::is_ascii_lowercase) => {
-            let choice = pick(random, if depth == 0 { &all[..leaves] } else { all });
-            filled(random, choice, depth.saturating_sub(1))
-        }
-        _ => letter.to_string(),
-    };
-    let text: String = letters.iter().enumerate().map(fill).collect();
-    numbered(random, &text)
-}
-
-const HELPERS: &str = "
-    let table_of = [3, 1, 4, 1, 5]
-    let near = [{1, 2}, {0, 70}, {3, 64, 65}]
-    fn twice(x) = x + x
-    memo fn kept(x) = x * x % 5
-    fn first_above(ys: [int], low) -> int { for y in ys { if y > low { return y } }; -1 }
-    fn lowered(ys: [int], by) -> [int] { var zs = ys; if len(zs) > 0 { zs[0] -= by }; zs.push(1); zs }
+const DIGEST: &str = "
     fn digest(n, xs: [int], word: str, left: {int}, board: grid) =
         n + sum((k + 1) * (x + 2) for (k, x) in enumerate(xs)) + sum((k + 1) * ord(c) for (k, c) in enumerate(word)) +
         sum(x * x + 1 for x in left) + sum(r * 5 + c * c + 1 for (r, c) in board)
 ";
 
-fn is_packed(methods: &[Method]) -> bool {
-    methods.contains(&Method::Packed) == cfg!(feature = "jit")
-}
-
 /// Play lasts one move, and the value of each last position is a digest of its state. So a wrong target shows.
 #[test]
 fn targets_on_packed_keys_agree() {
     let binders = ["i in 0..len(xs)", "i in 0..min(len(xs), 2)", "i in left & {0, 1}", "i in [0]"];
+    let generator = Generator::of(&[LINEAR, COLLECTIONS, BOARDS]).with(&[('I', &["total"], &["h($I, $L, $S)"])]);
     let mut packed = 0;
     for mut random in seeds(24) {
         let mut clause = |name: &str| {
             let mut fields = ["n", "xs", "word", "left", "board"];
             for _ in 0..2 {
                 let at = random.usize(..5);
-                fields[at] = ["N", "L", "T", "S", "G"][at];
+                fields[at] = ["$I", "$L", "$T", "$S", "$G"][at];
             }
-            let target = filled(&mut random, &format!("if B -> Self(false, {})", fields.join(", ")), 2);
+            let target = generator.fill(&mut random, &format!("if $B -> Self(false, {})", fields.join(", ")), 2);
             format!("move {name}({}) {}", pick(&mut random, &binders), target.replacen("if", "if goes and", 1))
         };
         let (one, other) = (clause("one"), clause("other"));
+        let helper = Generator::of(&[LINEAR, COLLECTIONS]).helper(&mut random, "h", 1);
         let rules = format!(
-            "{HELPERS} game Step {{
+            "{DEFINITIONS} {DIGEST} {helper} game Step {{
                 state goes: bool, n: int, xs: [int], word: str, left: {{int}}, board: grid
                 let total = sum(xs) + len(left)
                 {one}\n{other}
@@ -114,7 +45,7 @@ fn targets_on_packed_keys_agree() {
             format!("sg(Step(true, {}, {xs:?}, \"{word}\", set({left:?}), grid([\"x{board}\", \".x\"])))", xs[0])
         };
         let entries: Vec<String> = [rules].into_iter().chain((0..30).map(ask)).collect();
-        packed += usize::from(is_packed(&agree(&entries)));
+        packed += usize::from(is_packed(&agree_with(Faults::Same, &entries)));
     }
     assert!(packed >= 20, "{packed}");
 }
@@ -220,7 +151,7 @@ fn guards_on_neighbours_agree() {
                 (0..random.usize(..12)).map(|_| char::from(random.choice(letters.bytes()).unwrap())).collect();
             format!("sg(G(\"{row}\"))")
         };
-        agree(&[rules].into_iter().chain((0..30).map(ask)).collect::<Vec<_>>());
+        agree_with(Faults::Any, &[rules].into_iter().chain((0..30).map(ask)).collect::<Vec<_>>());
     }
 }
 
@@ -228,6 +159,6 @@ fn guards_on_neighbours_agree() {
 fn cycles_and_faults_among_packed_keys_agree() {
     for last in ["Self([7])", "Self([xs[1]])", "Self([1 / (xs[0] - 40)])", "Self(xs + [2 ** 62 * xs[0]])"] {
         let rules = format!("move on if xs[0] < 40 -> Self([xs[0] + 1]); move last if xs[0] == 40 -> {last}");
-        agree(&[format!("game G {{ state xs: [int]; {rules} }}"), "sg(G([0]))".into()]);
+        agree_with(Faults::Same, &[format!("game G {{ state xs: [int]; {rules} }}"), "sg(G([0]))".into()]);
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::games::numbered;
+use super::generator::numbered;
 use super::{methods, pick, seeds, transcript};
-use crate::automata::{Compiler, Effort, Linear, Numeration, Track};
+use crate::automata::{Atom, Compiler, Effort, Linear, Numeration, Track};
 use crate::bytecode::Rule;
 use crate::engine::plan::Method;
 use crate::proof::{Family, Knowledge, System, Theorem};
@@ -19,6 +19,9 @@ const ONE_HEAP: &[&str] = &[
     "(k in [?, ?]) if k <= a and a % 3 != 1 -> Self(a - k)",
     "(k in 1..=a / 2) -> Self(a - k)",
     "(k in step(1..=a, ?)) -> Self(a - k)",
+    "(k in [?, 1, ?]) if k <= a -> Self(a - k)",
+    "(k in sorted({1, a % 3}) + reversed(1..?)) if 0 < k <= a -> Self(a - k)",
+    "(k in [j / 2 for j in 2..?] + sorted([a % 4, 2])) if 0 < k <= a -> Self(a - k)",
     " if a > 0 -> Self(a / 2)",
     " if a % ? == 1 -> empty",
     " if a > ? -> if a & 1 == 0 { Self(a - 2) } else { Nim(?) }",
@@ -49,7 +52,7 @@ fn run(entries: &[String], settings: Settings) -> (Vec<String>, Interpreter) {
 }
 
 /// Its engine has the game as its first ruleset.
-fn with_game(rules: &str, start: &str) -> (Interpreter, Family) {
+pub fn with_game(rules: &str, start: &str) -> (Interpreter, Family) {
     let (_, interpreter) = run(&[format!("{rules}\nlet start = {start}")], Settings::default());
     (interpreter, Family { ruleset: RulesetId::FIRST, lengths: Vec::new() })
 }
@@ -82,6 +85,18 @@ fn what_is_proved_agrees_with_the_definition() {
     assert!(proved >= 8, "{proved}");
 }
 
+/// More moves win here than a proof lists.
+#[test]
+fn the_first_winning_move_after_a_proof_is_the_first_in_the_rules() {
+    let cases =
+        [("1..=a", 300_001, 1), ("reversed(1..=a)", 300_001, 300_001), ("[a - j for j in 9..a]", 300_000, 299_991)];
+    for (choices, heap, first) in cases {
+        let rules = format!("game G {{ state a; move take(k in {choices}) if k % 2 == 1 -> Self(a - k) }}");
+        let entries = [rules, "prove(G).proved".into(), format!("winning_move(G({heap})).args")];
+        assert_eq!(run(&entries, Settings::default()).0[1..], ["true\n".into(), format!("[{first}]\n")], "{choices}");
+    }
+}
+
 #[test]
 fn far_cycles_and_faults_leave_no_proof() {
     let traps = [
@@ -90,6 +105,7 @@ fn far_cycles_and_faults_leave_no_proof() {
         "move far if a > 2 ** 4? and a % 7 == ? -> Self(a - 2 ** 50)",
         "move far if a > 1e15 and [1, 2][a % 3] > 5 -> empty",
         "move far if a / 1000 == 1e1? and 1 / 0 > 0 -> empty",
+        "move far if a > 1e15 -> { let dropped = Self(1e16 - a); empty }",
         "require a != 1e12\nmove far if a > 0 -> Self(a - 1)",
     ];
     for mut random in seeds(2) {
@@ -117,10 +133,47 @@ fn a_formula_fails_first_where_the_rules_change() {
     }
 }
 
-/// A proof is only as sound as the relation, so that is held to the moves that the VM lists.
+/// A proof is only as sound as the relation, so that is held to the moves that the VM lists, at positions of up to so
+/// many bits. Returns false if the prover cannot follow the rules.
+pub fn hold_relation_to_the_vm(
+    interpreter: &mut Interpreter,
+    family: &Family,
+    random: &mut Rng,
+    bits: u32,
+    rules: &str,
+) -> bool {
+    const FIRST_PART: Track = 8;
+    let engine = &mut *interpreter.session.engine;
+    let Ok(system) = System::of(engine, family.clone()) else { return false };
+    let effort = &mut Effort { limits: Arc::default(), left: 3_000_000 };
+    let mut compiler = Compiler { numeration: Numeration::Binary, effort, relations: &[] };
+    let relation = |case: &crate::proof::Case| {
+        let numbers = case.parts.iter().flat_map(|part| &part.numbers);
+        let named: Vec<_> = (FIRST_PART..).zip(numbers).collect();
+        let atoms = named.iter().map(|&(track, form)| Atom::Zero(Linear::of(track) - form.clone()));
+        let kept: Vec<Track> = system.rules[0].tracks().into_iter().chain(named.iter().map(|name| name.0)).collect();
+        compiler.all(&case.atoms.iter().cloned().chain(atoms).collect::<Vec<_>>(), &kept).ok()
+    };
+    let Some(relations) = system.rules[0].cases.iter().map(relation).collect::<Option<Vec<_>>>() else { return false };
+    for _ in 0..40 {
+        let near = random.u64(..1 << bits) >> random.u32(..bits);
+        let state: Vec<u64> = system.rules[0].truths.iter().map(|_| near + random.u64(..12)).collect();
+        let mut options = Options::default();
+        let part = part_of(engine, family, &state).unwrap();
+        engine.emit(Rule::Options, part, &mut options).unwrap();
+        let numbers = |option: &[crate::solver::Entry]| -> Vec<u128> {
+            let parts = option.iter().map(|entry| entry.part()).filter(|part| part.as_nimber().is_none());
+            parts.flat_map(|part| engine.runtime().store.unpack(part)).map(|field| field.int() as u128).collect()
+        };
+        let listed: std::collections::BTreeSet<_> = options.iter().map(numbers).collect();
+        let related = relations.iter().flat_map(|relation| relation.solutions(&state, 100)).collect();
+        assert_eq!(listed, related, "{rules} at {state:?}");
+    }
+    true
+}
+
 #[test]
 fn the_relation_has_the_options_of_huge_positions() {
-    const FIRST_PART: Track = 8;
     let few = |moves: &[&'static str]| -> Vec<&str> {
         moves
             .iter()
@@ -133,35 +186,7 @@ fn the_relation_has_the_options_of_huge_positions() {
         let clause = pick(&mut random, &few([ONE_HEAP, TWO_HEAPS][fields - 1]));
         let rules = numbered(&mut random, &format!("game G {{ state {}\nmove m{clause} }}", ["a", "a, b"][fields - 1]));
         let (mut interpreter, family) = with_game(&rules, ["G(0)", "G(0, 0)"][fields - 1]);
-        let engine = &mut *interpreter.session.engine;
-        let system = System::of(engine, family.clone()).unwrap();
-        let effort = &mut Effort { limits: Arc::default(), left: u64::MAX };
-        let mut compiler = Compiler { numeration: Numeration::Binary, effort, relations: &[] };
-        let relations: Vec<_> = (system.rules[0].cases.iter())
-            .map(|case| {
-                let numbers = case.parts.iter().flat_map(|part| &part.numbers);
-                let named: Vec<_> = (FIRST_PART..).zip(numbers).collect();
-                let atoms =
-                    named.iter().map(|&(track, form)| crate::automata::Atom::Zero(Linear::of(track) - form.clone()));
-                let kept: Vec<Track> =
-                    system.rules[0].tracks().into_iter().chain(named.iter().map(|name| name.0)).collect();
-                compiler.all(&case.atoms.iter().cloned().chain(atoms).collect::<Vec<_>>(), &kept).unwrap()
-            })
-            .collect();
-        for _ in 0..40 {
-            let near = random.u64(..1 << 62) >> random.u32(..62);
-            let state: Vec<u64> = (0..fields).map(|_| near + random.u64(..12)).collect();
-            let mut options = Options::default();
-            let part = part_of(engine, &family, &state).unwrap();
-            engine.emit(Rule::Options, part, &mut options).unwrap();
-            let numbers = |option: &[crate::solver::Entry]| -> Vec<u128> {
-                let parts = option.iter().map(|entry| entry.part()).filter(|part| part.as_nimber().is_none());
-                parts.flat_map(|part| engine.runtime().store.unpack(part)).map(|field| field.int() as u128).collect()
-            };
-            let listed: std::collections::BTreeSet<_> = options.iter().map(numbers).collect();
-            let related = relations.iter().flat_map(|relation| relation.solutions(&state, 100)).collect();
-            assert_eq!(listed, related, "{rules} at {state:?}");
-        }
+        assert!(hold_relation_to_the_vm(&mut interpreter, &family, &mut random, 62, &rules), "{rules}");
     }
 }
 

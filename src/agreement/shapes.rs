@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::games::numbered;
-use super::{agree, methods, pick, seeds, transcript};
+use super::generator::numbered;
+use super::{Faults, agree, agree_with, methods, pick, seeds, transcript};
 use crate::Settings;
 use crate::engine::plan::Method;
 use crate::solver::kernels::PORTABLE;
@@ -66,27 +66,28 @@ fn game(random: &mut Rng, state: &str, pools: &[&[&str]]) -> String {
 }
 
 /// Returns whether a kernel ran.
-fn agree_on_heaps(game: String, top: usize) -> bool {
+fn agree_on_heaps(game: String, top: usize, faults: Faults) -> bool {
     let questions = [
         format!("sg(G({}))", top / 3),
         format!("[sg(G(n)) for n in 0..{top}]"),
-        format!("winning_move(G({top}) + Nim(1))"),
+        format!("[winning_move(p) for p in [G({top}) + Nim(1), G({top})] if wins(p)]"),
         format!("period(G, {top})"),
     ];
-    agree(&[&[game][..], &questions].concat()).iter().any(|method| matches!(method, Method::Heaps(_)))
+    agree_with(faults, &[&[game][..], &questions].concat()).iter().any(|method| matches!(method, Method::Heaps(_)))
 }
 
 #[test]
 fn subtraction_games_get_a_kernel_and_agree() {
     for mut random in seeds(24) {
         let game = game(&mut random, "n", &[&SUBTRACTIONS, &SUBTRACTIONS]);
-        assert!(agree_on_heaps(game.clone(), 2300), "no kernel for {game}");
+        assert!(agree_on_heaps(game.clone(), 2300, Faults::None), "no kernel for {game}");
     }
 }
 
 #[test]
 fn splitting_games_agree() {
-    let fitted = seeds(30).map(|mut random| agree_on_heaps(game(&mut random, "n", &[&SPLITS, &SPLITS]), 700));
+    let fitted =
+        seeds(30).map(|mut random| agree_on_heaps(game(&mut random, "n", &[&SPLITS, &SPLITS]), 700, Faults::None));
     assert!(fitted.filter(|&fits| fits).count() >= 20);
 }
 
@@ -94,8 +95,8 @@ fn splitting_games_agree() {
 fn near_misses_agree() {
     for mut random in seeds(60) {
         let fitting: &[&str] = if random.bool() { &SUBTRACTIONS } else { &SPLITS };
-        agree_on_heaps(game(&mut random, "n", &[fitting, &NEAR_MISSES]), 330);
-        agree_on_heaps(game(&mut random, "n: int", &[fitting]), 130);
+        agree_on_heaps(game(&mut random, "n", &[fitting, &NEAR_MISSES]), 330, Faults::Any);
+        agree_on_heaps(game(&mut random, "n: int", &[fitting]), 130, Faults::None);
     }
 }
 
@@ -180,7 +181,10 @@ fn leaping_games_agree() {
     for (at, mut random) in seeds(30).enumerate() {
         let pool: &[&str] = if at % 3 == 0 { &unbounded } else { &leaps };
         let game = game(&mut random, "x, y", &[pool, pool, if at % 3 < 2 { pool } else { &misses }]);
-        let used = agree(&[game.clone(), "sg(G(3, 37))".into(), "[sg(G(x, y)) for x in 0..70 for y in 0..70]".into()]);
+        let used = agree_with(
+            if at % 3 == 2 { Faults::Any } else { Faults::None },
+            &[game.clone(), "sg(G(3, 37))".into(), "[sg(G(x, y)) for x in 0..70 for y in 0..70]".into()],
+        );
         assert!(at % 3 == 2 || used.contains(&Method::Leaps), "no kernel for {game}");
     }
 }

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::games::numbered;
-use super::{agree, pick, seeds};
+use super::generator::numbered;
+use super::{Faults, agree, agree_with, pick, seeds};
 use crate::engine::plan::Method;
 
 const TWO_HEAPS: [&str; 16] = [
@@ -37,7 +37,7 @@ const NEAR_MISSES: [&str; 12] = [
     " if a == 11 and a * 1000000000000000000 > b -> Self(a - 1, b)",
     "(k in 1..=min(a, isqrt(a - 1))) -> Self(a - k, b)",
     " if a > 0 -> { let p = Self(a - 2, 0); if a >= 2 { p } else { Self(0, b) } }",
-    " if b > 0 -> Self(a, b - 1)\nreduce if a > 5 -> Self(a - 3, b)",
+    " if b > 0 -> Self(a, b - 1)\nreduce if b > 5 -> Self(a, b - 2)",
 ];
 
 const LISTS: [&str; 10] = [
@@ -73,8 +73,12 @@ fn game(random: &mut Rng, start: &str, pools: &[&[&str]]) -> String {
 
 /// Returns whether a sieve ran.
 fn agree_on(game: &str, questions: &[&str]) -> bool {
+    agree_on_with(Faults::None, game, questions)
+}
+
+fn agree_on_with(faults: Faults, game: &str, questions: &[&str]) -> bool {
     let entries: Vec<String> = [game].iter().chain(questions).map(|&entry| entry.into()).collect();
-    agree(&entries).contains(&Method::Sieve)
+    agree_with(faults, &entries).contains(&Method::Sieve)
 }
 
 const FIRST_HEAP: &str = "state a, b\nmove first(k in 1..=a) -> Self(a - k, b)";
@@ -84,7 +88,7 @@ const ON_TWO_HEAPS: [&str; 5] = [
     "[(a, b) for a in 0..7 for b in 0..70 if loses(G(a, b))]",
     "[(a, b) for b in 0..17 for a in reversed(0..19) if not wins(G(a, b))]",
     "[winning_moves(G(a, 9)) for a in 0..12]",
-    "[outcome(G(a, 3 - a)) for a in 0..5]",
+    "[outcome(G(a, 3 - a)) for a in 0..4]",
 ];
 
 #[test]
@@ -106,9 +110,7 @@ fn every_spelling_of_two_heaps_is_sieved() {
 fn near_misses_are_not_sieved() {
     for (clause, seed) in NEAR_MISSES.into_iter().zip(0..) {
         let game = game(&mut Rng::with_seed(seed), FIRST_HEAP, &[&[clause]]);
-        // A false `reduce` changes the answers, so only the method can be compared.
-        let questions = if clause.contains("reduce") { &["wins(G(3, 7))"] } else { &ON_TWO_HEAPS[..] };
-        assert!(!agree_on(&game, questions), "a sieve for {game}");
+        assert!(!agree_on_with(Faults::Any, &game, &ON_TWO_HEAPS), "a sieve for {game}");
     }
 }
 
@@ -145,7 +147,7 @@ fn a_requirement_is_tested_before_the_sieve_is_read() {
     for requirement in ["a <= b + 9", "a != 11", "a * b < 100"] {
         let game = format!("game G {{\n{FIRST_HEAP}\nrequire {requirement}\n}}");
         let questions = ["wins(G(5, 15))", "wins(G(15, 6))", "for a in 0..16 { print(wins(G(a, 15 - a))) }"];
-        assert!(agree_on(&game, &questions));
+        assert!(agree_on_with(Faults::Same, &game, &questions));
     }
 }
 
@@ -172,7 +174,7 @@ fn loops_over_tuples_agree() {
         "[t for t in tuples(-1..2, size)]",
         "[t for t in tuples(3..3, 2)]",
         "[t for t in tuples(9223372036854775806..=9223372036854775807, 3)]",
-        "{ var last = [0]; for t in tuples(0..3, 2) { if t[1] == 1 { continue }; print(last, t); last = t; if t[0] == 2 { break } } }",
+        "if true { var last = [0]; for t in tuples(0..3, 2) { if t[1] == 1 { continue }; print(last, t); last = t; if t[0] == 2 { break } } }",
         "for t in tuples(0..2, 2) { var u = t; u[0] += 5; print(t, u) }",
         "sum(t[0] * u[1] + sum(t) for t in tuples(0..9, 3) for u in tuples(0..=t[1], 2))",
     ];

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::games::numbered;
-use super::{Recorder, agree, methods, pick, seeds, transcript};
+use super::generator::numbered;
+use super::{Faults, Recorder, agree_with, methods, pick, seeds, transcript};
 use crate::engine::plan::Method;
 use crate::limits::Stop;
 use crate::solver::kernels::PORTABLE;
@@ -20,6 +20,10 @@ fn game(random: &mut Rng, state: &str, pools: &[&[&str]]) -> String {
 
 /// Asks about a few positions in any order, and then about a whole box.
 fn is_swept(random: &mut Rng, game: &str, sides: &[u32], flag: bool) -> bool {
+    is_swept_with(Faults::None, random, game, sides, flag)
+}
+
+fn is_swept_with(faults: Faults, random: &mut Rng, game: &str, sides: &[u32], flag: bool) -> bool {
     let mut entries = vec![game.to_string()];
     for _ in 0..3 {
         let fields = sides.iter().map(|&side| random.u32(..side).to_string());
@@ -31,7 +35,7 @@ fn is_swept(random: &mut Rng, game: &str, sides: &[u32], flag: bool) -> bool {
     let fields: Vec<String> = (0..loops.len()).map(|at| format!("f{at}")).collect();
     random.shuffle(&mut loops);
     entries.push(format!("[sg(G({})) {}]", fields.join(", "), loops.join(" ")));
-    agree(&entries).contains(&Method::Sweep)
+    agree_with(faults, &entries).contains(&Method::Sweep)
 }
 
 const WINDOWS: [&str; 9] = [
@@ -133,7 +137,7 @@ fn faults_and_cycles_are_left_to_search() {
     ];
     for mut random in seeds(24) {
         let game = game(&mut random, "x, y", &[&ON_BOARDS[..9], &troubles]);
-        is_swept(&mut random, &game, &[22, 26], false);
+        is_swept_with(Faults::Any, &mut random, &game, &[22, 26], false);
     }
 }
 
@@ -152,17 +156,15 @@ fn a_far_position_that_reaches_few_is_searched() {
     );
 }
 
-/// Values pass 4096, where a window's summaries have a second word. The other side is search, kept so by a `while`.
+/// Values pass 4096, where a window's summaries have a second word. The other side is search, kept so by a `reduce`.
 #[test]
 fn wide_windows_agree_with_search() {
     let entries = |spoiler: &str| {
-        let game = format!(
-            "fn no() -> bool {{ var n = 1; while n > 0 {{ n -= 1 }}; n > 0 }}\ngame G {{ state n; move m(k in 1..=n * 9 / 10) -> Self(n - k); {spoiler} }}"
-        );
+        let game = format!("game G {{ state n; move m(k in 1..=n * 9 / 10) -> Self(n - k); {spoiler} }}");
         [game, format!("[sg(G(n)) for n in 0..{}]", if cfg!(feature = "jit") { 5500 } else { 900 })]
     };
     let (swept, interpreter) = transcript(&entries(""), Settings::default());
-    let searched = transcript(&entries("move never if no() -> empty"), Settings::default()).0;
+    let searched = transcript(&entries("reduce if n == 0 -> empty"), Settings::default()).0;
     assert!(swept[0].is_empty() && swept == searched && methods(&interpreter).contains(&Method::Sweep));
 }
 

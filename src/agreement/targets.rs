@@ -1,7 +1,7 @@
 //! Searches whose moves lead to copies, other games and claims; counts of moves; and questions about sums.
 
-use super::games::numbered;
-use super::{agree, is_compiled_search, pick, seeds};
+use super::generator::numbered;
+use super::{Faults, agree_with, is_compiled_search, pick, seeds};
 
 const OTHERS: &str = "game H { state a, b; move back(k in 1..=min(a, 2)) -> G(a - k, b) }
     game Fussy { state n; require n % 2? != 19; move take if n > 0 -> Self(n / 2) }
@@ -57,7 +57,7 @@ fn any_target_agrees() {
         let clauses = format!("{clauses}move odd if a == 1? and b == 9 -> {}", pick(&mut random, &faults));
         let mut entries = vec![numbered(&mut random, &format!("{OTHERS}\ngame G {{ state a, b\n{clauses}}}"))];
         entries.extend(questions.map(String::from));
-        compiled += usize::from(agree(&entries).iter().any(is_compiled_search));
+        compiled += usize::from(agree_with(Faults::Same, &entries).iter().any(is_compiled_search));
     }
     assert!(compiled >= 10, "{compiled}");
 }
@@ -85,7 +85,8 @@ fn claims_in_a_search_agree() {
         let questions =
             ["sg(G(40, 25))", "[sg(G(a, b)) for a in 0..20 for b in 0..20]", "[sg(Outer(n)) for n in 0..40]"];
         let entries: Vec<String> = [game].into_iter().chain(questions.map(String::from)).collect();
-        assert!(agree(&entries).iter().any(is_compiled_search), "{claim}");
+        let faults = if claim.starts_with("require") { Faults::Same } else { Faults::None };
+        assert!(agree_with(faults, &entries).iter().any(is_compiled_search), "{claim}");
     }
 }
 
@@ -101,5 +102,5 @@ fn rulesets_that_are_variables_agree() {
         "[sg(Fussy(n) + Fussy(n + 1)) for n in 0..30]",
     ];
     let definitions = format!("{OTHERS}\ngame G {{ state a, b; move stop if a > 0 -> empty }}").replace('?', "3");
-    agree(&[definitions].into_iter().chain(questions.map(String::from)).collect::<Vec<_>>());
+    agree_with(Faults::Same, &[definitions].into_iter().chain(questions.map(String::from)).collect::<Vec<_>>());
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{agree, methods, pick, seeds, transcript};
+use super::{Faults, agree, agree_with, methods, pick, seeds, transcript};
 use crate::Settings;
 use crate::engine::plan::Method;
 use crate::solver::kernels::PORTABLE;
@@ -72,7 +72,11 @@ fn tiling_games_agree() {
             let cells = board(&mut random, if is_grid { 1 } else { -3 });
             entries.push(question.replace('P', &position(is_grid, &cells)));
         }
-        assert_eq!(agree(&entries).contains(&Method::Tiling), !is_miss, "{game}");
+        assert_eq!(
+            agree_with(if is_miss { Faults::Any } else { Faults::None }, &entries).contains(&Method::Tiling),
+            !is_miss,
+            "{game}"
+        );
     }
     PORTABLE.set(false);
 }

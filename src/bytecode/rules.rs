@@ -31,6 +31,8 @@ const DEEPEST_LET: usize = 3;
 pub enum Rule {
     /// Emits every option.
     Options,
+    /// The same, as `--plain` would: with nothing folded, inlined or compiled.
+    Bare,
     /// Yields every move.
     Walk,
     /// The same, but it passes over those that are seen to miss a value. That is an argument.
@@ -134,6 +136,7 @@ pub fn lower_open(
 
 pub fn lower_rule(context: &mut dyn Context, ruleset: RulesetId, rule: Rule) -> Routine {
     let (mut builder, game, parameters, argument) = enter(context, ruleset);
+    builder.optimises &= rule != Rule::Bare;
     builder.keeps_buffers = builder.optimises && matches!(rule, Rule::Options | Rule::Reduce | Rule::Search);
     if !matches!(rule, Rule::Options | Rule::Reduce | Rule::Search | Rule::Tally) {
         builder.unrolling = 1;
@@ -240,12 +243,12 @@ impl<'a> Builder<'a> {
             this.copy(OUTPUT, result);
         };
         match rule {
-            Rule::Options => game.moves.iter().for_each(|clause| self.options(clause)),
+            Rule::Options | Rule::Bare => game.moves.iter().for_each(|clause| self.options(clause)),
             Rule::Walk | Rule::Sample => {
                 for (index, clause) in game.moves.iter().enumerate() {
                     self.forget_move();
                     self.span = clause.span;
-                    self.bindings(clause, (rule == Rule::Sample).then_some(argument), &mut |this| {
+                    self.bindings(clause, &clause.binders, (rule == Rule::Sample).then_some(argument), &mut |this| {
                         this.offer(index, clause)
                     });
                 }
@@ -254,7 +257,7 @@ impl<'a> Builder<'a> {
                 for (index, clause) in game.moves.iter().enumerate() {
                     self.forget_move();
                     self.span = clause.span;
-                    self.bindings(clause, None, &mut |this| {
+                    self.bindings(clause, &clause.binders, None, &mut |this| {
                         let skip = this.label();
                         this.skip_miss(clause, argument, skip);
                         this.offer(index, clause);
@@ -286,8 +289,9 @@ impl<'a> Builder<'a> {
         self.mark(skip);
     }
 
-    fn bindings(&mut self, clause: &MoveClause, window: Option<Scalar>, body: Body<'_, 'a>) {
-        self.guarded(clause.opening.as_ref(), &mut |this| this.binders(&clause.binders, window, body));
+    /// Loops over some of a clause's binders, from the first, unless its guard is seen to fail without them.
+    fn bindings(&mut self, clause: &MoveClause, binders: &[Binder], window: Option<Scalar>, body: Body<'_, 'a>) {
+        self.guarded(clause.opening.as_ref(), &mut |this| this.binders(binders, window, body));
     }
 
     fn binders(&mut self, binders: &[Binder], window: Option<Scalar>, body: Body<'_, 'a>) {
@@ -327,7 +331,7 @@ impl<'a> Builder<'a> {
 
     fn options(&mut self, clause: &MoveClause) {
         self.span = clause.span;
-        self.bindings(clause, None, &mut |this| {
+        self.bindings(clause, &clause.binders, None, &mut |this| {
             this.guarded(clause.guard.as_ref(), &mut |this| {
                 this.emit_parts(&clause.target);
                 match this.code.last_mut() {
@@ -447,7 +451,7 @@ impl<'a> Builder<'a> {
         let (total, most, done) = (self.counter(0), self.constant(MOVES as i64 + 1), self.label());
         for clause in &game.moves {
             let (outer, last) = clause.binders.split_at(clause.binders.len().saturating_sub(1));
-            self.binders(outer, None, &mut |this| {
+            self.bindings(clause, outer, None, &mut |this| {
                 let mut count = this.constant(1);
                 if let [last] = last
                     && let Some(positions) = moved_in(&last.source).filter(|_| this.optimises)

@@ -3,8 +3,9 @@
 use std::ops::ControlFlow;
 
 use super::Engine;
+use super::audit::Belief;
 use crate::bytecode::Rule;
-use crate::diagnostic::{Diagnostic, Halt, Severity};
+use crate::diagnostic::{Diagnostic, Halt, Result, Severity, Span};
 use crate::runtime::print::Printer;
 use crate::solver::{Failure, Part};
 
@@ -64,6 +65,59 @@ impl Engine {
             .label(span, "this one")
             .help("a Sprague-Grundy value is never negative; test the formula with `verify`");
         self.in_position(fault, part, Rule::Sg)
+    }
+
+    #[cold]
+    pub(super) fn value_overflow(&self, part: Part) -> Diagnostic {
+        let shown = self.machine.runtime.quote_part(part);
+        let mut fault = Diagnostic::error(format!("overflow: the value of {shown} does not fit an int"))
+            .help("`wins` and `loses` of this position alone need no value");
+        fault.names_position = true;
+        fault.is_overflow = true;
+        fault
+    }
+
+    /// For a clause, with what it gets wrong at a part.
+    #[cold]
+    pub fn false_claim(&self, part: Part, clause: Span, text: String) -> Diagnostic {
+        let shown = self.machine.runtime.quote_part(part);
+        let mut fault = Diagnostic::error(format!("a claim is false at {shown}")).label(clause, text).help(format!(
+            "mend the clause, narrow it with `if`, or rule such positions out with `require`; `moves({shown})` shows what the rules allow"
+        ));
+        fault.names_position = true;
+        fault
+    }
+
+    /// Each formula that applies to a part, with what it gets wrong there if it contradicts the truth.
+    pub fn judge_formulas(&mut self, part: Part, truth: Belief) -> Result<Vec<(Span, Option<String>)>> {
+        let game = self.game(part.family).clone();
+        let mut judged = Vec::new();
+        if !game.sg_formulas.is_empty()
+            && let Some((clause, claimed)) = self.formula(Rule::Sg, part)?
+        {
+            let mistake = (!truth.allows(claimed)).then(|| match truth {
+                Belief::Is(value) => format!("this gives {claimed}, but the moves give {value}"),
+                Belief::IsNot(_) => format!("this gives {claimed}, but the player to move wins"),
+            });
+            judged.push((game.sg_formulas[clause].span, mistake));
+        }
+        if !game.losing_formulas.is_empty()
+            && let Some((clause, loses)) = self.formula(Rule::Losing, part)?
+        {
+            let mistake = match (loses != 0, truth.allows(0)) {
+                (false, true) => Some("this says false, but the player to move loses".into()),
+                (true, false) => Some("this says true, but the player to move wins".into()),
+                _ => None,
+            };
+            judged.push((game.losing_formulas[clause].span, mistake));
+        }
+        Ok(judged)
+    }
+
+    /// The error for the first of those that is wrong.
+    pub fn false_formula(&mut self, part: Part, truth: Belief) -> Result<Option<Diagnostic>> {
+        let judged = self.judge_formulas(part, truth)?;
+        Ok(judged.into_iter().find_map(|(clause, mistake)| Some(self.false_claim(part, clause, mistake?))))
     }
 
     #[cold]

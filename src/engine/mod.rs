@@ -3,6 +3,8 @@
 //! It knows nothing of other endings, views or checkpoint folders. Those use its public methods, and it reaches them
 //! only through [`Rooms`].
 
+pub mod audit;
+mod cost;
 mod ending;
 mod faults;
 mod graphs;
@@ -15,6 +17,7 @@ mod native;
 pub mod plan;
 pub mod proved;
 mod rules;
+pub mod seeking;
 mod shapes;
 mod sieve;
 mod solve;
@@ -29,12 +32,12 @@ mod twins;
 
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use self::plan::Plan;
 use crate::bytecode::{Context, Inlined, lower_statement};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits::Limits;
-use crate::proof::{Family, Knowledge};
 use crate::runtime::builtins::queries::Query;
 use crate::runtime::position::Play;
 use crate::runtime::{GameId, Runtime, Value};
@@ -45,7 +48,7 @@ use crate::vm::{self, Code, Frame, Machine, World};
 /// How often code runs before it is compiled: about when the time lost equals the time that compiling takes.
 const HEAT: u32 = 3000;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Mode {
     /// The definition alone, interpreted.
     pub plain: bool,
@@ -54,6 +57,8 @@ pub struct Mode {
     /// Takes every fast path at once, however small the work. Tests use it to reach them.
     pub eager: bool,
     pub threads: usize,
+    /// The time since any fixed moment, by which the audit takes its share.
+    pub clock: fn() -> Duration,
 }
 
 /// What lies around the engine. A rule may ask any question, so these calls can nest.
@@ -61,7 +66,12 @@ pub trait Rooms {
     /// Answers a query that is not about the value of a position in normal play.
     fn answer(&self, engine: &mut Engine, query: Query, arguments: &[Value]) -> Result<Value>;
     /// Looks for a proof about a part that seems too large for search. The engine adopts any that is found.
-    fn seek_proof(&self, engine: &mut Engine, family: Family, part: Part, wanted: Knowledge) -> Result<proved::Sought>;
+    fn seek_proof(&self, engine: &mut Engine, hunt: &seeking::Hunt) -> Result<seeking::Sought>;
+    /// Holds what is believed below a part to the bare rules, if the time for that has been earned.
+    fn audit(&self, engine: &mut Engine, part: Part) -> Result<()>;
+    /// Tests the claims of a part's ruleset on small positions like it. Gives on how many they have held, or `None` if
+    /// the test itself has led here.
+    fn test_claims(&self, engine: &mut Engine, part: Part) -> Result<Option<usize>>;
     fn ruleset_added(&self, engine: &mut Engine, ruleset: RulesetId);
     /// Long work has come to a point where it can bear the writing of a checkpoint.
     fn pause(&self, engine: &mut Engine);
@@ -83,6 +93,7 @@ pub struct Engine {
     asked: Option<Part>,
     loopy_reach: mentions::LoopyReach,
     team: team::Team,
+    audit: audit::Audit,
     #[cfg(feature = "jit")]
     jit: crate::jit::Jit,
 }
@@ -102,6 +113,7 @@ impl Engine {
             asked: None,
             loopy_reach: Default::default(),
             team: team::Team::default(),
+            audit: Default::default(),
             #[cfg(feature = "jit")]
             jit: crate::jit::Jit::default(),
         }
@@ -188,6 +200,17 @@ impl Engine {
         result
     }
 
+    /// Runs work that the program did not ask for, within so many steps, which are counted down. `None` if they run
+    /// out, or it fails. No proof is sought for a question inside it, and no search prunes.
+    pub fn trial<T>(&mut self, steps: &mut u64, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<Option<T>> {
+        let limits = self.limits().clone();
+        let was_asking = std::mem::replace(&mut self.is_asking, true);
+        let result = limits.within(steps, || self.apart(work));
+        self.is_asking = was_asking;
+        limits.poll()?;
+        Ok(result.ok())
+    }
+
     /// Called wherever long work can bear the writing of a checkpoint.
     #[inline]
     pub fn pause(&mut self) {
@@ -218,6 +241,7 @@ impl Engine {
     /// Runs a top-level statement, using at most so much of the native stack.
     pub fn execute(&mut self, statement: &Expr, stack: usize) -> Result<()> {
         self.allow_stack(stack);
+        self.begin_audits_of_statement();
         self.machine.runtime.limits.poll().map_err(|stop| Diagnostic::from(stop).at(statement.span))?;
         let code = Code::new(lower_statement(self, statement), self.machine.heat_wanted);
         vm::run(self, &code, &mut code.frame()).map(drop)
@@ -263,7 +287,7 @@ impl Context for Engine {
     }
 
     fn inlined(&self, ruleset: RulesetId) -> Inlined {
-        self.plan(ruleset).inlined
+        if self.trusts_claims(ruleset) { self.plan(ruleset).inlined } else { Inlined::default() }
     }
 
     fn optimises(&self) -> bool {

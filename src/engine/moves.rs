@@ -212,6 +212,15 @@ impl Engine {
         if self.rules[part.family].plan.has_strategy { Some(Rule::Strategy) } else { is_long.then_some(Rule::Sample) }
     }
 
+    /// Only with a kernel's period is a sample sure to hold a winning move if there is one.
+    fn rule_for_first_hit(&mut self, part: Part) -> Rule {
+        let has_kernel = self.plan(part.family).shape.heaps().is_some();
+        match self.quick_rule(part) {
+            Some(Rule::Sample) if !has_kernel && self.count_moves(part) <= MOVES => Rule::Walk,
+            rule => rule.unwrap_or(Rule::Walk),
+        }
+    }
+
     /// With a proved period, so many neighbouring choices show every value that a long run of choices has.
     fn window(&self, part: Part) -> Option<u64> {
         let plan = self.plan(part.family);
@@ -247,7 +256,7 @@ impl Engine {
         let first: Vec<(Rule, Aim)> = aims
             .iter()
             .filter(|aim| seen.insert(aim.part))
-            .map(|&aim| (self.quick_rule(aim.part).unwrap_or(Rule::Walk), aim))
+            .map(|&aim| (self.rule_for_first_hit(aim.part), aim))
             .collect();
         let again = first.iter().filter(|(rule, _)| *rule != Rule::Walk).map(|&(_, aim)| (Rule::Walk, aim));
         for (rule, aim) in first.iter().copied().chain(again) {
@@ -265,6 +274,13 @@ impl Engine {
             });
             walked
                 .map_err(|fault| if rule == Rule::Walk { self.for_want_of_strategy(fault, aim.part) } else { fault })?;
+            // A sample shows that the part has a winning move, but may have passed over the first.
+            if winner.is_some() && rule == Rule::Sample && self.count_moves(aim.part) <= MOVES {
+                self.hits(Rule::Walk, position, aim, u64::MAX, &mut |_, found| {
+                    winner = Some(found.made);
+                    Ok(ControlFlow::Break(()))
+                })?;
+            }
             if winner.is_some() {
                 return Ok(winner);
             }

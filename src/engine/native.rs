@@ -6,7 +6,7 @@ use super::Engine;
 use super::line::{IN_SIGHT, Line};
 use super::plan::{Formula, Shape};
 use super::rules::Rules;
-use crate::bytecode::{Rule, State, lower_rule};
+use crate::bytecode::{Context, Rule, State, lower_rule};
 use crate::diagnostic::{Halt, Result};
 use crate::jit::{self, Compiling, Jit, Lookup, Solved};
 use crate::runtime::builtins::queries::Query;
@@ -159,8 +159,9 @@ impl Engine {
         let search = self.lookup(ruleset).filter(|lookup| lookup.tier != Tier::Long).and_then(|lookup| {
             let routine = lower_rule(self, ruleset, Rule::Search);
             let plan = self.plan(ruleset);
+            let inlined = self.inlined(ruleset);
             let has_claims_left =
-                (plan.formula != Formula::Never && !plan.inlined.formula) || (plan.reduces && !plan.inlined.reduce);
+                (plan.formula != Formula::Never && !inlined.formula) || (plan.reduces && !inlined.reduce);
             jit::compile_search(self, routine, lookup, self.mode.measures, has_claims_left)
         });
         let Rules { native, plan, .. } = &mut self.rules[ruleset];
@@ -173,6 +174,14 @@ impl Engine {
         native.refused = search.is_none();
         native.compiled = search.clone().or(native.compiled.take());
         search
+    }
+
+    /// They may apply in place a formula that a proof now outranks.
+    pub(super) fn discard_compiled_searches(&mut self) {
+        for rules in &mut self.rules {
+            rules.native.compiled = None;
+            rules.native.entry.point_at(None);
+        }
     }
 
     /// From now on, a ruleset's search counts each position's winning moves as it goes.
@@ -233,7 +242,7 @@ impl Compiling for Engine {
         let Some(claim) = game.sg_formulas.first().filter(|claim| claim.guard.is_none()) else { return false };
         let is_value = matches!(claim.result.kind, Kind::Local(id) if id == game.field_local(0));
         // Under `--stats` each answer of a formula is counted.
-        is_value && game.layout.fields.len() == 1 && self.plan(ruleset).inlined.formula && !self.mode.measures
+        is_value && game.layout.fields.len() == 1 && self.inlined(ruleset).formula && !self.mode.measures
     }
 
     fn is_mostly_dense(&self, ruleset: RulesetId) -> bool {

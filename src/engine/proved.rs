@@ -1,39 +1,36 @@
-//! Answers from what has been proved of a ruleset, and asks for a proof where search has no hope.
+//! Answers from what has been proved of a ruleset.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::Engine;
+use super::audit::{Belief, has_own_claims};
 use super::moves::Aim;
-use super::plan::Formula;
-use crate::bytecode::{Rule, lower_closed};
+use super::seeking::Hunt;
+use crate::bytecode::lower_closed;
 use crate::diagnostic::Result;
 use crate::proof::{Family, Knowledge, Proof, Surroundings, Theorem};
 use crate::runtime::position::Move;
-use crate::runtime::{KEPT, Runtime, Value};
+use crate::runtime::{Runtime, Value};
 use crate::solver::period::Period;
 use crate::solver::{Part, RulesetId};
 use crate::tree::{Expr, LocalId, Program};
-use crate::types::Type;
 use crate::vm;
 
-/// A box of so many positions is more than a table can hold. A sieve holds outcomes in less.
-const TOO_LARGE: f64 = 2e9;
-const TOO_LARGE_TO_SIEVE: f64 = 1e11;
 /// Below this, trying the moves is quicker than building their automata.
 const SMALL: u64 = 256;
+/// A formula that takes more steps is not worth running beside a proof.
+const STEPS_FOR_A_FORMULA: u64 = 1 << 10;
 const MOST_MOVES_OF_A_CASE: usize = 1000;
 
 #[derive(Default)]
 pub struct Proved {
     /// One for each family.
     pub theorems: Vec<Theorem>,
-    /// For a game of one heap: its period, and the values up to the end of the first.
-    pub repetition: Option<(Period, Vec<u64>)>,
-    /// The families for which a proof has been sought unasked.
-    sought: Vec<(Vec<usize>, Knowledge)>,
-    /// The largest box at whose corner search has been seen to manage.
-    searchable: f64,
+    /// For a game of one heap: its period, and the values up to the end of the first. A forbidden heap has none.
+    pub repetition: Option<(Period, Vec<Option<u64>>)>,
+    /// The proofs that have been sought unasked.
+    pub hunts: Vec<Hunt>,
 }
 
 impl Proved {
@@ -43,24 +40,23 @@ impl Proved {
     }
 }
 
-/// What came of looking for a proof unasked.
-pub enum Sought {
-    Done,
-    NotNeeded,
-}
-
 impl Engine {
     /// Under `--plain` nothing is kept.
     pub fn adopt(&mut self, proof: &Rc<Proof>) {
-        for (family, rules) in proof.system.rules.iter().enumerate().filter(|_| !self.mode.plain) {
+        if self.mode.plain {
+            return;
+        }
+        for (family, rules) in proof.system.rules.iter().enumerate() {
+            self.stop_inlining_claims(rules.family.ruleset);
             let theorems = &mut self.rules[rules.family.ruleset].plan.proved.theorems;
             theorems.retain(|old| old.rules().family != rules.family || old.proof.knowledge > proof.knowledge);
             theorems.push(Theorem { proof: proof.clone(), family });
         }
     }
 
-    pub fn adopt_period(&mut self, ruleset: RulesetId, period: Period, values: &[u64]) {
+    pub fn adopt_period(&mut self, ruleset: RulesetId, period: Period, values: &[Option<u64>]) {
         if !self.mode.plain {
+            self.stop_inlining_claims(ruleset);
             self.rules[ruleset].plan.proved.repetition = Some((period, values[..period.start + period.length].into()));
         }
     }
@@ -77,21 +73,59 @@ impl Engine {
         })
     }
 
-    pub(super) fn proved_value(&mut self, part: Part) -> Option<u64> {
+    fn stop_inlining_claims(&mut self, ruleset: RulesetId) {
+        if self.claims_tested(ruleset).is_some() {
+            #[cfg(feature = "jit")]
+            self.discard_compiled_searches();
+        }
+    }
+
+    /// By a theorem or a period, if either gives it.
+    pub fn value_by_proof(&self, part: Part) -> Option<u64> {
         let repeated = self.plan(part.family).proved.repetition.as_ref().and_then(|(period, values)| {
-            Some(values[period.reduce(self.runtime().store.unpack(part)[0].int().try_into().ok()?)])
+            values[period.reduce(self.runtime().store.unpack(part)[0].int().try_into().ok()?)]
         });
-        let value = repeated.or_else(|| self.theorem_for(part).and_then(|(theorem, numbers)| theorem.value(&numbers)));
-        self.rules[part.family].by_proof += u64::from(value.is_some());
-        value
+        repeated.or_else(|| self.theorem_for(part).and_then(|(theorem, numbers)| theorem.value(&numbers)))
+    }
+
+    pub(super) fn outcome_by_proof(&self, part: Part) -> Option<bool> {
+        match self.theorem_for(part) {
+            Some((theorem, numbers)) => Some(!theorem.losing().holds(&numbers)),
+            None => self.value_by_proof(part).map(|value| value != 0),
+        }
+    }
+
+    #[inline]
+    pub(super) fn proved_value(&mut self, part: Part) -> Result<Option<u64>> {
+        if self.plan(part.family).proved.is_empty() {
+            return Ok(None);
+        }
+        match self.value_by_proof(part) {
+            Some(value) => self.answer_by_proof(part, Belief::Is(value)).map(|()| Some(value)),
+            None if self.theorem_for(part).is_some_and(|(theorem, _)| theorem.proof.knowledge == Knowledge::Values) => {
+                Err(self.value_overflow(part))
+            }
+            None => Ok(None),
+        }
     }
 
     #[inline]
     pub(super) fn proved_outcome(&mut self, part: Part) -> Result<Option<bool>> {
-        self.seek_proof(part, Knowledge::Outcomes)?;
-        let wins = self.theorem_for(part).map(|(theorem, numbers)| !theorem.losing().holds(&numbers));
-        self.rules[part.family].by_proof += u64::from(wins.is_some());
-        Ok(wins)
+        if self.plan(part.family).proved.is_empty() {
+            return Ok(None);
+        }
+        let Some(wins) = self.outcome_by_proof(part) else { return Ok(None) };
+        self.answer_by_proof(part, Belief::of_outcome(wins)).map(|()| Some(wins))
+    }
+
+    /// A formula that differs from the answer is an error. One that merely faults there is not.
+    fn answer_by_proof(&mut self, part: Part, answer: Belief) -> Result<()> {
+        self.rules[part.family].by_proof += 1;
+        if !has_own_claims(self.game(part.family)) {
+            return Ok(());
+        }
+        let mut steps = STEPS_FOR_A_FORMULA;
+        self.trial(&mut steps, |engine| engine.false_formula(part, answer))?.flatten().map_or(Ok(()), Err)
     }
 
     /// The moves that reach an aim, and whether those are all, if a theorem gives them.
@@ -109,55 +143,6 @@ impl Engine {
             moves.extend(self.move_with(position, aim.index, aim.part, clause, arguments)?);
         }
         Ok(Some((moves, are_all)))
-    }
-
-    /// Only the outermost question may start a proof.
-    #[inline]
-    pub(super) fn seek_proof(&mut self, part: Part, wanted: Knowledge) -> Result<()> {
-        let plan = self.plan(part.family);
-        if !plan.may_prove || self.is_asking {
-            return Ok(());
-        }
-        // A key that is not kept in the store has at most 63 bits, so its box is small if few of them are set.
-        let sides = self.solver.table(part.family).dense.coordinates(part.key);
-        let is_small = !plan.is_scalar || sides.iter().map(|side| 64 - side.leading_zeros()).sum::<u32>() < 31;
-        if part.key < KEPT && is_small { Ok(()) } else { self.seek_for_large(part, wanted) }
-    }
-
-    #[cold]
-    fn seek_for_large(&mut self, part: Part, wanted: Knowledge) -> Result<()> {
-        let fields = self.runtime().store.unpack(part);
-        let lengths: Vec<usize> = fields.iter().filter(|field| field.as_int().is_none()).map(Value::len).collect();
-        if lengths.iter().sum::<usize>() > crate::proof::MOST_TRACKS {
-            return Ok(());
-        }
-        let numbers = fields.iter().flat_map(|field| {
-            field.as_int().map_or_else(|| field.items().map(|item| item.int()).collect(), |number| vec![number])
-        });
-        let volume: f64 = numbers.map(|number| number.max(0) as f64 + 1.0).product();
-        let is_heap = matches!(&self.game(part.family).layout.fields[..], [field] if field.ty == Type::Int);
-        let proved = &self.plan(part.family).proved;
-        let is_open = volume > if wanted == Knowledge::Values || is_heap { TOO_LARGE } else { TOO_LARGE_TO_SIEVE }
-            && volume > 2.0 * proved.searchable
-            && proved.repetition.is_none()
-            && !proved.sought.iter().any(|sought| sought.0 == lengths && sought.1 >= wanted)
-            && self.theorem_for(part).is_none_or(|(theorem, _)| theorem.proof.knowledge < wanted);
-        let has_formula = self.plan(part.family).formula != Formula::Never;
-        if !is_open || (has_formula && self.formula(Rule::Sg, part)?.is_some()) {
-            return Ok(());
-        }
-        let Some(rooms) = self.rooms.clone() else { return Ok(()) };
-        let family = Family { ruleset: part.family, lengths: lengths.clone() };
-        let sought = match is_heap && self.is_left_to_kernel(part.family)? {
-            true => Sought::Done,
-            false => self.apart(|engine| rooms.seek_proof(engine, family, part, wanted))?,
-        };
-        let proved = &mut self.rules[part.family].plan.proved;
-        match sought {
-            Sought::Done => proved.sought.push((lengths, wanted)),
-            Sought::NotNeeded => proved.searchable = volume,
-        }
-        Ok(())
     }
 }
 

@@ -7,8 +7,10 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::Engine;
+use super::audit::{ClaimTests, has_own_claims};
 use super::graphs::Graphs;
 use super::plan::{Plan, Shape};
+use super::shapes::COSTLY_CONSTANT;
 use super::sieve::Sieves;
 use crate::bytecode::{OUTPUT, Register, Rule, lower_rule};
 use crate::diagnostic::{Halt, Result};
@@ -27,6 +29,8 @@ pub struct Rules {
     pub graphs: Graphs,
     /// Values from a checkpoint, until there is a kernel to take them.
     pub saved_heaps: Vec<(usize, Vec<u32>)>,
+    /// `None` if it has no claims that need a test.
+    pub claim_tests: Option<ClaimTests>,
     /// How many answers came from claims.
     pub claimed: u64,
     pub by_proof: u64,
@@ -67,6 +71,7 @@ impl Rules {
             lets: vec![None; game.lets.len()],
             sieves: Sieves::new(&game, &plan),
             graphs: Graphs::new(&game, &plan),
+            claim_tests: (has_own_claims(&game) && plan.original.is_none()).then(ClaimTests::default),
             plan,
             saved_heaps: Vec::new(),
             claimed: 0,
@@ -127,7 +132,8 @@ impl Engine {
         if let Some(code) = self.rules[ruleset].code.get(&rule) {
             return code.clone();
         }
-        let code = Code::new(lower_rule(self, ruleset, rule), self.machine.heat_wanted);
+        let heat = if rule == Rule::Bare { None } else { self.machine.heat_wanted };
+        let code = Code::new(lower_rule(self, ruleset, rule), heat);
         self.rules[ruleset].code.insert(rule, code.clone());
         code
     }
@@ -232,6 +238,9 @@ impl Engine {
             // Lowered again, the rules will have it as a constant.
             rules.lets[index] = Some(value.clone());
             rules.code.clear();
+            if let Shape::None(Some(COSTLY_CONSTANT)) = rules.plan.shape {
+                rules.plan.shape = Shape::Unexamined;
+            }
             return Ok(value);
         }
         let (state, known) = &mut rules.state_lets;

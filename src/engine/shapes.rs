@@ -28,13 +28,39 @@ const PATIENCE: u64 = 20_000_000_000;
 /// Steps of looking at rules: those that any question is worth, and the most but for a code's own length.
 const FEWEST_STEPS: usize = 1 << 12;
 const MOST_STEPS: usize = 1 << 22;
+/// The steps that any question is worth for computing one constant of the rules: some tens of milliseconds.
+const STEPS_FOR_A_CONSTANT: u64 = 1 << 21;
+pub(super) const COSTLY_CONSTANT: &str = "a constant in its rules takes too long to compute";
 /// Ray bitsets may take this much, or else at most 16 bytes a position.
 const RAY_BYTES: usize = 64 << 20;
 
 pub(super) struct Examination<'a> {
-    pub engine: &'a mut Engine,
-    pub ruleset: RulesetId,
-    pub steps: usize,
+    engine: &'a mut Engine,
+    ruleset: RulesetId,
+    steps: usize,
+    /// The steps that computing one constant may take.
+    patience: u64,
+    /// Whether one has taken more.
+    has_given_up: bool,
+}
+
+impl<'a> Examination<'a> {
+    /// For a question that has about so many positions below it.
+    pub fn new(engine: &'a mut Engine, ruleset: RulesetId, steps: usize, positions: u64) -> Self {
+        Examination { engine, ruleset, steps, patience: positions.max(STEPS_FOR_A_CONSTANT), has_given_up: false }
+    }
+
+    /// Play may never need the constant, so it gets no more work than a search would take anyway.
+    fn constant<T>(&mut self, compute: impl FnOnce(&mut Engine) -> Option<T>) -> Option<T> {
+        if self.has_given_up {
+            return None;
+        }
+        let limits = self.engine.limits().clone();
+        let mut steps = self.patience;
+        let constant = limits.within(&mut steps, || compute(self.engine));
+        self.has_given_up = steps == 0;
+        constant
+    }
 }
 
 impl Oracle for Examination<'_> {
@@ -43,15 +69,19 @@ impl Oracle for Examination<'_> {
     }
 
     fn evaluate(&mut self, expr: &Expr, locals: &[(LocalId, Value)]) -> Option<Value> {
-        Surroundings::evaluate(self.engine, self.ruleset, expr, locals)
+        let ruleset = self.ruleset;
+        self.constant(|engine| Surroundings::evaluate(engine, ruleset, expr, locals))
     }
 
     fn call(&mut self, native: Native, arguments: &[Value], site: &Site) -> Option<Value> {
-        native(&mut Call { runtime: &mut self.engine.machine.runtime, arguments, site, spare: Value::Unset }).ok()
+        self.constant(|engine| {
+            native(&mut Call { runtime: engine.runtime_mut(), arguments, site, spare: Value::Unset }).ok()
+        })
     }
 
     fn game_let(&mut self, index: usize) -> Option<Value> {
-        self.engine.compute_let(self.ruleset, index, &[]).ok()
+        let ruleset = self.ruleset;
+        self.constant(|engine| engine.compute_let(ruleset, index, &[]).ok())
     }
 
     fn global(&self, index: usize) -> Option<Value> {
@@ -99,7 +129,8 @@ impl Engine {
         let outer = self.solver.reset_depth();
         let is_first_look = !matches!(old, Shape::Heaps(_));
         let steps = if is_first_look && worth < MOST_STEPS { worth } else { MOST_STEPS + 256 * horizon };
-        let oracle = &mut Examination { engine: self, ruleset, steps };
+        let positions = self.asked.filter(|_| self.is_asking).map_or(u64::MAX, |asked| self.volume(asked) as u64);
+        let oracle = &mut Examination::new(self, ruleset, steps, positions);
         let is_board = matches!(&game.layout.fields[..], [x, y] if x.natural && y.natural);
         let mut found = match game.layout.fields.len() {
             _ if !game.layout.is_scalar() => shape::tiling(oracle, &game).map(Shape::Tiling),
@@ -111,11 +142,15 @@ impl Engine {
                 Err(_) => shape::leaps(oracle, &game, ruleset, &parameters).map(|leaps| Shape::Leaps(Box::new(leaps))),
             },
         };
+        if oracle.has_given_up {
+            found = found.map_err(|misfit| misfit.because(COSTLY_CONSTANT));
+        }
+        let is_costly = oracle.has_given_up;
         let may_retry = is_first_look && worth < MOST_STEPS;
         let is_postponed = may_retry && found.as_ref().is_err_and(|misfit| misfit.reason == shape::TOO_MANY_CASES);
-        let is_open = matches!(found, Ok(Shape::None(_)) | Err(_)) && !is_postponed;
+        let is_open = matches!(found, Ok(Shape::None(_)) | Err(_)) && !is_postponed && !is_costly;
         if is_open && is_box(&game) && self.plan(ruleset).is_tabulated {
-            let oracle = &mut Examination { engine: self, ruleset, steps: FEWEST_STEPS };
+            let oracle = &mut Examination::new(self, ruleset, FEWEST_STEPS, positions);
             let rays = shape::rays_by_clause(oracle, &game, ruleset, &parameters);
             found = self.plan_sweep(ruleset, rays).map_or(found, |sweeping| Ok(Shape::Sweep(Box::new(sweeping))));
         }
@@ -135,6 +170,19 @@ impl Engine {
         Ok(stopped?)
     }
 
+    /// A first look for a large question. Rules that a sweep serves show it at a near horizon, while a far one may take
+    /// long to refuse them.
+    pub(super) fn examine_near(&mut self, ruleset: RulesetId) -> Result<()> {
+        if matches!(self.plan(ruleset).shape, Shape::Unexamined | Shape::Postponed(_)) {
+            self.examine_within(ruleset, 0, usize::MAX)?;
+            let shape = &mut self.rules[ruleset].plan.shape;
+            if let Shape::None(_) = shape {
+                *shape = Shape::Unexamined;
+            }
+        }
+        Ok(())
+    }
+
     /// The size of a part whose moves are exactly Nim's.
     pub fn nim_heap(&mut self, Part { family: ruleset, key }: Part) -> Result<Option<u64>> {
         let rules = &mut self.rules[ruleset];
@@ -144,12 +192,7 @@ impl Engine {
             rules.plan.is_nim = Some(false);
             let parameters = self.machine.runtime.store.ruleset(ruleset).parameters.clone();
             let is_nim = is_heap
-                && shape::is_nim(
-                    &mut Examination { engine: self, ruleset, steps: FEWEST_STEPS },
-                    &game,
-                    ruleset,
-                    &parameters,
-                );
+                && shape::is_nim(&mut Examination::new(self, ruleset, FEWEST_STEPS, key), &game, ruleset, &parameters);
             let stopped = self.machine.runtime.limits.poll();
             self.rules[ruleset].plan.is_nim = stopped.is_ok().then_some(is_nim);
             stopped?;
@@ -167,7 +210,7 @@ impl Engine {
         let plan = self.plan(part.family);
         if !plan.proved.is_empty()
             && plan.shape.heaps().is_none_or(|heaps| heaps.period.is_none())
-            && let Some(value) = self.proved_value(part)
+            && let Some(value) = self.proved_value(part)?
         {
             return Ok(Some(value));
         }
@@ -203,13 +246,8 @@ impl Engine {
             return Ok(None);
         }
         let limits = self.machine.runtime.limits.clone();
-        // Rules that a sweep serves show it at a near horizon, while a far one may take long to refuse them.
-        if heap > NEAR_HORIZON as u64 && matches!(self.plan(family).shape, Shape::Unexamined | Shape::Postponed(_)) {
-            self.examine_within(family, 0, usize::MAX)?;
-            let shape = &mut self.rules[family].plan.shape;
-            if let Shape::None(_) = shape {
-                *shape = Shape::Unexamined;
-            }
+        if heap > NEAR_HORIZON as u64 {
+            self.examine_near(family)?;
         }
         // The horizon widens by steps: most codes are finite, and most periods come early.
         while self.heaps(family).is_none_or(|heaps| heaps.known(heap).is_none()) {
@@ -231,6 +269,11 @@ impl Engine {
             let count = if heap < LARGEST_HEAP { in_sight } else { in_sight.min(found + found / 8 + 256) };
             limits.remaining.store(if heap < LARGEST_HEAP { heap.saturating_sub(found as u64) } else { 0 }, Relaxed);
             heaps.extend(count, &limits)?;
+            let last = heaps.len() as u64 - 1;
+            self.audit_near(Part {
+                family,
+                key: if self.game(family).layout.fields[0].natural { last } else { 2 * last },
+            })?;
             self.pause();
             self.publish_heaps(family, found, heap)?;
         }

@@ -212,6 +212,15 @@ impl Engine {
         if self.rules[part.family].sieves.is_off { Ok(None) } else { self.sift(part) }
     }
 
+    /// The same, if a sieve holds the answer already.
+    pub(super) fn sieved(&self, part: Part) -> Option<bool> {
+        let sieves = &self.rules[part.family].sieves.all;
+        sieves.first()?;
+        let (numbers, lengths) = self.naturals(part)?;
+        let sifting = sieves.iter().find(|sifting| sifting.lengths == lengths)?;
+        sifting.sieve.wins(&sifting.point(&numbers)?)
+    }
+
     /// A part's state as a few naturals, and the lengths of its lists.
     fn naturals(&self, part: Part) -> Option<(SmallVec<[i64; AXES]>, Lengths)> {
         let mut fields: SmallVec<[Value; 4]> =
@@ -291,7 +300,7 @@ impl Engine {
         };
         // Meanwhile it counts as refused, in case its rules ask about it.
         let tried = std::mem::replace(&mut sifting.tried, u64::MAX);
-        let found = self.look_for_descent(ruleset, lengths, 4 * total.max(64), steps);
+        let found = self.look_for_descent(ruleset, lengths, 4 * total.max(64), steps, below);
         let stopped = self.machine.runtime.limits.poll();
         let sieves = &mut self.rules[ruleset].sieves;
         let sifting = sieves.select(lengths);
@@ -319,6 +328,7 @@ impl Engine {
         lengths: &[usize],
         horizon: i64,
         steps: u64,
+        positions: u64,
     ) -> std::result::Result<Descent, Option<&'static str>> {
         let game = self.game(ruleset).clone();
         let fields = if game.layout.is_scalar() { game.layout.fields.len() } else { usize::MAX };
@@ -333,7 +343,8 @@ impl Engine {
         }
         let parameters = self.machine.runtime.store.ruleset(ruleset).parameters.clone();
         let scope = Scope { game: &game, ruleset, parameters: &parameters, lengths, only_naturals: true, horizon };
-        let found = self.apart(|engine| descent(&mut Examination { engine, ruleset, steps: saturated(steps) }, &scope));
+        let found =
+            self.apart(|engine| descent(&mut Examination::new(engine, ruleset, saturated(steps), positions), &scope));
         let descent = found.map_err(|misfit| Some(misfit.reason))?;
         // With few moves many positions lose, and a dense table of values costs no more.
         if descent.has_long_moves || fields > MAX_LANES { Ok(descent) } else { Err(None) }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::Engine;
 use super::plan::Formula;
 use super::plan::Shape;
+use super::seeking::Fallback;
 use super::team::Question;
 use crate::bytecode::Rule;
 use crate::diagnostic::{Diagnostic, Result};
@@ -30,26 +31,54 @@ impl Engine {
 
     #[inline]
     pub fn wins(&mut self, position: &Value) -> Result<bool> {
-        if let Some(part) = position.as_part().filter(|part| self.rules[part.family].plan.knows_losing)
+        let Some(part) = position.as_part() else { return Ok(self.sg(position)? != 0) };
+        let wins = self.outcome(part)?;
+        self.audit_answer(part).map(|()| wins)
+    }
+
+    #[inline]
+    fn outcome(&mut self, part: Part) -> Result<bool> {
+        if let Some(wins) = self.proved_outcome(part)? {
+            return Ok(wins);
+        }
+        if self.rules[part.family].plan.knows_losing
             && let Some(loses) = self.claimed_losing(part)?
         {
             return Ok(!loses);
         }
-        match position.as_part() {
-            Some(part) if let Some(wins) = self.proved_outcome(part)? => Ok(wins),
-            Some(part) if let Some(wins) = self.by_sieve(part)? => Ok(wins),
-            Some(part) if let Some(wins) = self.outcome_on_graph(part)? => Ok(wins),
-            Some(part) if self.solver.known(part).is_none() && self.may_prune(part) => {
-                self.as_query(Question::Wins(part), |engine| {
-                    if engine.is_tiling(part)?
-                        && let Some(value) = engine.by_tiling(part, true)?
-                    {
-                        return Ok(value != 0);
-                    }
-                    engine.on_settled(part, |engine, parts| Ok(!prune::is_lost(engine, parts)?))
-                })
+        if let Some(wins) = self.outcome_by_new_proof(part, Fallback::Sieve)? {
+            return Ok(wins);
+        }
+        if let Some(wins) = self.by_sieve(part)? {
+            return Ok(wins);
+        }
+        if let Some(wins) = self.outcome_on_graph(part)? {
+            return Ok(wins);
+        }
+        if let Some(value) = self.solver.known(part) {
+            return Ok(value != 0);
+        }
+        if let Some(wins) = self.outcome_by_new_proof(part, Fallback::Search(Knowledge::Outcomes))? {
+            return Ok(wins);
+        }
+        if !self.may_prune(part) {
+            return Ok(self.find_value(part)? != 0);
+        }
+        self.as_query(Question::Wins(part), |engine| {
+            if engine.is_tiling(part)?
+                && let Some(value) = engine.by_tiling(part, true)?
+            {
+                return Ok(value != 0);
             }
-            _ => Ok(self.sg(position)? != 0),
+            engine.on_settled(part, |engine, parts| Ok(!prune::is_lost(engine, parts)?))
+        })
+    }
+
+    #[inline]
+    fn outcome_by_new_proof(&mut self, part: Part, fallback: Fallback) -> Result<Option<bool>> {
+        match self.seek_proof(part, fallback)? {
+            Some(value) => Ok(Some(value != 0)),
+            None => self.proved_outcome(part),
         }
     }
 
@@ -82,6 +111,7 @@ impl Engine {
     }
 
     pub fn claimed_losing(&mut self, part: Part) -> Result<Option<bool>> {
+        self.before_claim(part)?;
         let mut found = self.formula(Rule::Losing, part)?;
         if found.is_none() && self.rules[part.family].plan.reduces {
             let mut reduced = Options::default();
@@ -89,6 +119,7 @@ impl Engine {
             if let [entry] = reduced.entries[..]
                 && self.rules[entry.part().family].plan.knows_losing
             {
+                self.before_claim(entry.part())?;
                 found = self.formula(Rule::Losing, entry.part())?;
             }
         }
@@ -101,10 +132,18 @@ impl Engine {
         if let Some(value) = self.solver.known(part) {
             return Ok(value);
         }
+        let value = self.find_value(part)?;
+        self.audit_answer(part).map(|()| value)
+    }
+
+    #[inline]
+    fn find_value(&mut self, part: Part) -> Result<u64> {
         if let Some(value) = self.value_on_graph(part)? {
             return Ok(value);
         }
-        self.seek_proof(part, Knowledge::Values)?;
+        if let Some(value) = self.seek_proof(part, Fallback::Search(Knowledge::Values))? {
+            return Ok(value);
+        }
         let plan = self.plan(part.family);
         let part = if plan.reduces || !plan.proved.is_empty() { part } else { self.in_twin(part)? };
         self.machine.runtime.limits.poll()?;
@@ -178,9 +217,15 @@ impl Engine {
         Ok(known.map_or(part, Part::nimber))
     }
 
-    /// The formula's value; where no clause of it applies, a kernel's.
+    /// The value by a proof, or else by the formula; where no clause of that applies, a kernel's.
     fn past_formula(&mut self, part: Part) -> Result<Option<u64>> {
+        if let Some(value) = self.proved_value(part)? {
+            return Ok(Some(value));
+        }
         let Some((_, value)) = self.formula(Rule::Sg, part)? else { return self.by_shape(part) };
+        self.before_claim(part)?;
+        // A proof of the outcomes alone can still contradict it.
+        self.proved_outcome(part)?;
         self.rules[part.family].claimed += 1;
         Ok(Some(value))
     }
@@ -188,10 +233,11 @@ impl Engine {
     /// Writes what is to be searched in place of a part. Only reduced parts are ever stored, so the tables stay small.
     fn settle(&mut self, part: Part, out: &mut Options) -> Result<()> {
         let (part, start) = (self.shortcut(part)?, out.entries.len());
-        if part.as_nimber().is_some()
-            || !self.rules[part.family].plan.reduces
-            || self.emit(Rule::Reduce, part, out)? < 0
-        {
+        let reduces = part.as_nimber().is_none() && self.rules[part.family].plan.reduces;
+        if reduces {
+            self.before_claim(part)?;
+        }
+        if !reduces || self.emit(Rule::Reduce, part, out)? < 0 {
             out.push(self.in_twin(part)?);
             return Ok(());
         }
@@ -240,6 +286,7 @@ impl Engine {
     fn expansion(&mut self, part: Part, options: &mut Options) -> Result<Option<u64>> {
         self.pause();
         self.refuse_loopy(part)?;
+        self.audit_expansion(part)?;
         if let Some(value) = self.value_on_graph(part)? {
             return Ok(Some(value));
         }

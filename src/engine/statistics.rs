@@ -91,7 +91,8 @@ impl Engine {
         }
     }
 
-    fn positions(&self, ruleset: RulesetId) -> u64 {
+    /// How many the methods have solved.
+    pub(super) fn positions(&self, ruleset: RulesetId) -> u64 {
         let valued = match &self.plan(ruleset).shape {
             Shape::Heaps(heaps) => self.solver.table(ruleset).solved.max(heaps.len() as u64),
             _ => self.total(ruleset, |table| table.solved + table.filled),

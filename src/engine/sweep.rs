@@ -9,12 +9,12 @@ use rustc_hash::FxHashSet;
 
 use super::Engine;
 use super::plan::Shape;
-use crate::bytecode::{Instruction, Rule, lower_stretch};
+use crate::bytecode::{Instruction, lower_stretch};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::effects::{Cost, Numbers};
 use crate::limits::{Stop, saturated};
 use crate::runtime::{KEPT, Value};
-use crate::shape::slides::{Slide, may_not_end};
-use crate::solver::dense::MAX_LANES;
+use crate::shape::slides::Slide;
 use crate::solver::kernels::{Point, Setback, Sweep, Track};
 use crate::solver::{Options, Part, RulesetId};
 use crate::vm::{self, Code};
@@ -33,8 +33,10 @@ const MOST_ENTRIES: usize = 1 << 14;
 const MOST_HELD: usize = 16;
 /// With more options than this listed for each position, search may be the faster.
 const FEW_OPTIONS: usize = 24;
-/// A position with more moves is not looked at to see what it reaches.
-const MOST_PROBED: u64 = 1 << 20;
+/// The steps that listing a position may take, and how many more for each unit of its fields. With rules that cost
+/// more a sweep gains little, and it may be at a position that the question does not reach.
+const STEPS_PER_POSITION: u64 = 1 << 11;
+const STEPS_PER_UNIT: u64 = 16;
 
 pub struct Sweeping {
     rays: Vec<Point>,
@@ -52,6 +54,8 @@ pub struct Sweeping {
 struct Run {
     kernel: Sweep,
     code: Rc<Code>,
+    /// Whether the rules are seen to cost little at every position, so that their steps need not be counted.
+    is_brief: bool,
     /// The longest row that was asked for.
     width: usize,
     stretch: usize,
@@ -117,7 +121,7 @@ impl Engine {
         rays.sort_unstable();
         rays.dedup();
         let slides: Vec<Slide> = clauses.iter().filter_map(|&at| Slide::of(&game.moves[at])).collect();
-        if rays.is_empty() && slides.is_empty() || may_not_end(&game, self.program()) {
+        if rays.is_empty() && slides.is_empty() {
             return None;
         }
         let limit = lanes.iter().copied().rfind(|&lane| slides.iter().any(|slide| slide.is_limited_by(&game, lane)));
@@ -161,7 +165,8 @@ impl Engine {
         let wanted = volume(point.iter().map(|&coordinate| coordinate as u64 + 1));
         // Search asks again for each option, so a far position is weighed ever more seldom.
         if (wanted > cells || sweeping.declined > 0) && (sweeping.declined + 1).is_power_of_two() {
-            cells = cells.saturating_add(self.search_cost(part, point)?.saturating_mul(8));
+            let reach = self.reach(part)?;
+            cells = cells.saturating_add(reach.positions.saturating_mul(reach.moves).saturating_mul(8));
         }
         sweeping.declined += 1;
         if wanted > cells {
@@ -193,29 +198,6 @@ impl Engine {
         }
     }
 
-    /// About how many moves search would try. Where a field can fall alone by a small step, it is taken to reach every
-    /// smaller number; and each option is taken to have as many moves as the position.
-    fn search_cost(&mut self, part: Part, point: Point) -> Swept<u64> {
-        let moves = self.count_moves(part) as u64;
-        let mut options = Options::default();
-        if moves <= MOST_PROBED {
-            self.emit(Rule::Options, part, &mut options)?;
-        }
-        let dense = &self.solver.table(part.family).dense;
-        let mut reach = [1; MAX_LANES];
-        for option in options.entries.iter().map(|entry| entry.part()).filter(|option| option.family == part.family) {
-            let target = dense.coordinates(option.key);
-            let mut changed = (0..point.len()).filter(|&lane| target[lane] != point[lane] as u64);
-            if let (Some(lane), None) = (changed.next(), changed.next())
-                && let Some(step @ 1..=16) = (point[lane] as u64).checked_sub(target[lane])
-            {
-                reach[lane] = u64::max(reach[lane], point[lane] as u64 / step + 1);
-            }
-        }
-        let moves = if moves <= MOST_PROBED { options.count as u64 } else { moves };
-        Ok(moves.saturating_mul(volume(reach.into_iter()).max(moves)))
-    }
-
     /// Long rows are the fastest, and those along the last lane lie together in the table.
     fn start_sweep(&mut self, sweeping: &mut Sweeping, family: RulesetId, point: Point) -> Swept<Run> {
         let merit = |lane: usize| (Some(lane) == sweeping.limit, (i128::from(point[lane]) + 1) * (lane as i128 + 1));
@@ -229,8 +211,12 @@ impl Engine {
             other => matches!(other, Instruction::Emit { .. } | Instruction::EmitSum(_)),
         });
         let kernel = Sweep::new(family, inner, &sweeping.rays, &tracks);
+        let game = self.game(family);
+        let cost = Cost { program: self.program(), game, numbers: Numbers::Small };
+        let is_brief = sweeping.clauses.iter().all(|&at| cost.is_brief_move(&game.moves[at]));
         Ok(Run {
             kernel,
+            is_brief,
             code: Code::new(routine, self.machine.heat_wanted),
             width: 0,
             stretch: 16,
@@ -353,8 +339,15 @@ impl Engine {
             frame.registers().set(register, Value::Int(number), &mut self.machine);
         }
         std::mem::swap(&mut *self.machine.options, &mut task.options);
-        let status = vm::run(self, &run.code, &mut frame);
+        let units = task.row.iter().sum::<i64>() as u64 + task.listed_to as u64;
+        let mut steps = (STEPS_PER_POSITION + STEPS_PER_UNIT * units) * (task.listed_to - from) as u64;
+        let limits = self.limits().clone();
+        let mut list = || vm::run(self, &run.code, &mut frame);
+        let status = if run.is_brief { list() } else { limits.within(&mut steps, list) };
         std::mem::swap(&mut *self.machine.options, &mut task.options);
+        if steps == 0 {
+            return Err(GivesWay::ForGood("its rules take too long on some position"));
+        }
         if status?.int() < 0 {
             return Err(FAILS);
         }

@@ -27,6 +27,8 @@ struct Job {
     program: Arc<Program>,
     snapshot: Arc<Snapshot>,
     tables: Vec<(RulesetId, Hashed)>,
+    /// The rulesets whose claims have been tested.
+    tested: Vec<RulesetId>,
     occupied: Arc<Occupied>,
     limits: Arc<Limits>,
 }
@@ -110,6 +112,7 @@ impl Engine {
             }
             self.team.helpers.push((sender, busy));
         }
+        let tested: Vec<_> = RulesetId::up_to(self.rules.len()).filter(|&id| self.trusts_claims(id)).collect();
         let occupied = self.solver.occupied.insert(Arc::default());
         for (helper, _) in &self.team.helpers {
             let _ = helper.send(Job {
@@ -117,6 +120,7 @@ impl Engine {
                 program: self.machine.program.clone(),
                 snapshot: snapshot.clone(),
                 tables: tables.clone(),
+                tested: tested.clone(),
                 occupied: occupied.clone(),
                 limits: jobs.clone(),
             });
@@ -141,6 +145,7 @@ fn help(jobs: &Receiver<Job>, mode: Mode, number: usize, busy: &Mutex<()>) {
                 _ => drop(engine.instantiate(game, &parameters)),
             }
         }
+        job.tested.into_iter().for_each(|ruleset| engine.trust_claims(ruleset));
         job.tables.into_iter().for_each(|(family, table)| engine.solver.table_mut(family).join(table));
         (engine.solver.occupied, engine.solver.helper) = (Some(job.occupied), number);
         engine.allow_stack(STACK / 2);

@@ -4,7 +4,7 @@ use cranelift_codegen::ir::Block;
 
 use super::held::{Binding, Bits, Held, Number};
 use super::loops::MOST_UNROLLED;
-use super::{Lowered, Lowering, Obstacle};
+use super::{Let, Lowered, Lowering, Obstacle};
 use crate::math::integer::{Comparison, Operator};
 use crate::runtime::Value;
 use crate::runtime::builtins::Fold;
@@ -19,11 +19,18 @@ const LARGEST_TABULATED: i64 = 1 << 16;
 /// A longer step leaves every universe.
 const LONGEST_STEP: i64 = 1 << 12;
 
-pub fn is_name(expr: &Expr) -> bool {
-    matches!(expr.kind, Kind::Local(_) | Kind::Global(_) | Kind::GameLet(_))
-}
-
 impl Lowering<'_, '_> {
+    /// Whether it is a name whose value is there to be read, at no cost.
+    pub fn is_at_hand(&self, expr: &Expr) -> bool {
+        match expr.kind {
+            Kind::Local(_) | Kind::Global(_) => true,
+            Kind::GameLet(index) => {
+                !self.game.lets[index].reads_state || matches!(self.lets.get(&index), Some(Let::Computed(_)))
+            }
+            _ => false,
+        }
+    }
+
     /// Jumps if the condition is `wanted`, and else goes on.
     pub fn branch(&mut self, condition: &Expr, wanted: bool, target: Block) -> Lowered<()> {
         if self.is_left(condition)
@@ -63,7 +70,7 @@ impl Lowering<'_, '_> {
                         let any = self.any_word(&members);
                         self.jump_if(any, decided);
                     }
-                    None => self.steps(steps, &mut |this| this.branch(item, deciding, decided))?,
+                    None => self.steps(*fold, steps, item, &mut |this| this.branch(item, deciding, decided))?,
                 }
                 self.jump(if wanted == deciding { past } else { target });
             }
@@ -190,7 +197,7 @@ impl Lowering<'_, '_> {
 
     /// The set that a binder runs through, if it is a name.
     fn named_set(&mut self, binder: &Binder) -> Lowered<Option<Bits>> {
-        let Some(universe) = Universe::of(&binder.source.ty).filter(|_| is_name(&binder.source)) else {
+        let Some(universe) = Universe::of(&binder.source.ty).filter(|_| self.is_at_hand(&binder.source)) else {
             return Ok(None);
         };
         self.expr(&binder.source).map(|set| self.bits(&set, universe).ok())
@@ -273,7 +280,7 @@ impl Lowering<'_, '_> {
             }
             Kind::Relations(neighbour, rest)
                 if let [(relation @ (Relation::In | Relation::NotIn), other)] = &rest[..]
-                    && is_name(other)
+                    && self.is_at_hand(other)
                     && Universe::of(&other.ty) == Some(set.universe) =>
             {
                 let step = self.step_from(member, neighbour)?;

@@ -2,11 +2,11 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 
-use super::conditions::is_name;
 use super::held::{Binding, Held, Number, Room};
 use super::sets::Beyond;
-use super::{Lowered, Lowering, Obstacle, run};
+use super::{Let, Lowered, Lowering, Obstacle, run};
 use crate::bytecode::Bounds;
+use crate::effects::Effects;
 use crate::math::integer::Operator;
 use crate::runtime::Value;
 use crate::runtime::builtins::{Action, Builtin, Call, Fold, Id, Site};
@@ -21,10 +21,6 @@ const MOST_INSTRUCTIONS: usize = 40_000;
 const DEEPEST_CALL: usize = 6;
 /// A built-in is run on constants now only if their numbers are below this, since its place may never be reached.
 const LARGEST_FOLDED: u64 = 1 << 12;
-
-fn assigns(expr: &Expr) -> bool {
-    expr.has(&mut |expr| matches!(expr.kind, Kind::Assign(..) | Kind::Edit(..)))
-}
 
 impl Lowering<'_, '_> {
     pub fn expr(&mut self, expr: &Expr) -> Lowered<Held> {
@@ -48,7 +44,7 @@ impl Lowering<'_, '_> {
                 Ok(self.look_into(&room.clone()))
             }
             Kind::Index(ref of, ref index)
-                if matches!(of.ty, Type::List(_)) && !assigns(index) && !self.is_left(expr) =>
+                if matches!(of.ty, Type::List(_)) && Effects::of(index).is_self_contained() && !self.is_left(expr) =>
             {
                 self.attempt(expr, |this| {
                     let list = this.borrowed(of)?;
@@ -109,10 +105,10 @@ impl Lowering<'_, '_> {
                 self.expr(of).and_then(|of| self.slice(&of, low.as_deref(), high.as_deref()))?
             }
             Kind::Length(of)
-                if matches!(of.ty, Type::List(_)) && Storage::of(&of.ty) == Storage::Boxed && !is_name(of) =>
+                if matches!(of.ty, Type::List(_)) && Storage::of(&of.ty) == Storage::Boxed && !self.is_at_hand(of) =>
             {
                 let count = self.variable_at(0);
-                self.items(of, &mut |this, _| {
+                self.items(of, &Effects::default(), &mut |this, _| {
                     this.add_to(count, 1);
                     Ok(())
                 })?;
@@ -149,8 +145,18 @@ impl Lowering<'_, '_> {
 
     fn game_let(&mut self, index: usize) -> Lowered<Held> {
         let named = &self.game.lets[index];
-        match self.lets.get(&index) {
-            Some(held) => Ok(held.clone()),
+        match self.lets.get(&index).cloned() {
+            Some(Let::Computed(held)) => Ok(held),
+            Some(Let::Deferred { is_computed, room }) => {
+                let done = self.block();
+                let flag = self.builder.use_var(is_computed);
+                self.jump_if(flag, done);
+                let held = self.expr(&named.value)?;
+                self.put(&room, &held)?;
+                self.add_to(is_computed, 1);
+                self.enter(done);
+                Ok(self.look_into(&room))
+            }
             None if named.reads_state => self.expr(&named.value),
             None => self
                 .world
@@ -167,7 +173,8 @@ impl Lowering<'_, '_> {
 
     fn index(&mut self, of: &Expr, index: &Expr, ty: &Type) -> Lowered<Held> {
         // A list within a variable's list must not change with it.
-        let list = if assigns(index) || matches!(ty, Type::List(_)) { self.expr(of)? } else { self.borrowed(of)? };
+        let may_change = !Effects::of(index).is_self_contained() || matches!(ty, Type::List(_));
+        let list = if may_change { self.expr(of)? } else { self.borrowed(of)? };
         match (&of.ty, &index.kind) {
             (Type::Tuple(_), Kind::Int(at))
                 if let Kind::Local(_) = of.kind
@@ -311,7 +318,7 @@ impl Lowering<'_, '_> {
             Kind::Assign(place, operator, value) => self.assign(place, *operator, value)?,
             Kind::For(binder, body) => {
                 let end = self.block();
-                self.each_where(binder, None, &mut |this| turn(this, body, end))?;
+                self.each_where(binder, None, &Effects::of(body), &mut |this| turn(this, body, end))?;
                 self.enter(end);
             }
             Kind::While(condition, body) => {
@@ -331,9 +338,9 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    /// The room of the variable that a place lies in. What is assigned to it must assign nothing itself.
+    /// The room of the variable that a place lies in. What is assigned to it must neither assign nor jump itself.
     fn room_of(&self, place: &Place, operand: Option<&Expr>) -> Lowered<Room> {
-        let is_plain = !place.path.iter().map(|step| &step.0).chain(operand).any(assigns);
+        let is_plain = Effects::of_all(place.path.iter().map(|step| &step.0).chain(operand)).is_self_contained();
         match place.root.kind {
             Kind::Local(id) if is_plain && let Some(Binding::Changing(room)) = self.locals.get(&id) => Ok(room.clone()),
             _ => Err(Obstacle::Unsupported),
@@ -341,8 +348,9 @@ impl Lowering<'_, '_> {
     }
 
     fn assign(&mut self, place: &Place, operator: Option<Operator>, value: &Expr) -> Lowered<()> {
-        let is_pop = matches!(value.kind, Kind::Edit(Edit::Pop, ..)) && operator.is_none() && place.path.is_empty();
-        let room = self.room_of(place, Some(value).filter(|_| !is_pop))?;
+        // Such an assignment reads nothing before its value is there.
+        let replaces_all = operator.is_none() && place.path.is_empty();
+        let room = self.room_of(place, if replaces_all { None } else { Some(value) })?;
         let mut new = self.expr(value)?;
         let old = self.look_into(&room);
         let mut combine = |this: &mut Self, old: Number| {

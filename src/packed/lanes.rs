@@ -4,7 +4,6 @@
 
 use cranelift_codegen::ir::{self, InstBuilder, condcodes::IntCC};
 
-use super::conditions::is_name;
 use super::held::{Bits, Held, Number};
 use super::loops::Body;
 use super::{Lowered, Lowering};
@@ -117,7 +116,7 @@ impl Lowering<'_, '_> {
 
     /// The list's word, with `list[index + further]` in the lane of the binder.
     fn lined_up(&mut self, lanes: &mut Lanes, list: &Expr, index: &Expr, further: i64) -> Option<ir::Value> {
-        let is_fixed = is_name(list) && !matches!(list.kind, Kind::GameLet(_)) && index.ty == Type::Int;
+        let is_fixed = matches!(list.kind, Kind::Local(_) | Kind::Global(_)) && index.ty == Type::Int;
         let offset = self.step_from(lanes.index, Some(index).filter(|_| is_fixed)?)?[0] + further;
         let Held::Row { word, length, items } = self.borrowed(list).ok()? else { return None };
         let places = Some(offset.abs() * i64::from(items.width)).filter(|&places| places < 64)?;

@@ -7,6 +7,7 @@ use cranelift_frontend::Variable;
 use super::held::{Held, Number};
 use super::{Lowered, Lowering, Obstacle, run};
 use crate::bytecode::Bounds;
+use crate::effects::Effects;
 use crate::math::integer::{Comparison, Operator};
 use crate::runtime::Value;
 use crate::runtime::builtins::{Fold, Id};
@@ -330,7 +331,7 @@ impl Lowering<'_, '_> {
         };
         match &expr.kind {
             Kind::Items(items) => items.iter().try_for_each(|item| push(self, item))?,
-            Kind::Fold(Fold::List, steps, item) => self.steps(steps, &mut |this| push(this, item))?,
+            Kind::Fold(Fold::List, steps, item) => self.steps(Fold::List, steps, item, &mut |this| push(this, item))?,
             Kind::Join(Edit::Append, left, right) => {
                 [left, right].iter().try_for_each(|part| self.append(sink, part))?
             }
@@ -363,7 +364,7 @@ impl Lowering<'_, '_> {
                     self.count_through(zero, times, &mut |this, _| this.append_list(sink, &operands[1 - count]))?;
                 }
                 Some(Id::Reversed | Id::ToList | Id::List) => {
-                    self.fused_items(expr, &mut |this, item| this.push(sink, &item))?;
+                    self.fused_items(expr, &Effects::default(), &mut |this, item| this.push(sink, &item))?;
                 }
                 _ => return Ok(false),
             },

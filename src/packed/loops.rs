@@ -5,6 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 
 use super::held::{Bits, Held, Number};
 use super::{Lowered, Lowering, Obstacle};
+use crate::effects::Effects;
 use crate::math::grid::Grid;
 use crate::math::integer::{Comparison, Operator};
 use crate::runtime::Value;
@@ -28,15 +29,18 @@ const MOST_CHOSEN: i64 = 8;
 const LARGEST_POOL: i64 = 24;
 
 impl Lowering<'_, '_> {
-    pub fn steps(&mut self, steps: &[Step], then: Then<Self>) -> Lowered<()> {
-        match steps {
-            [] => then(self),
-            [Step::If(condition), rest @ ..] => self.guarded(Some(condition), &mut |this| this.steps(rest, then)),
-            [Step::For(binder), Step::If(guard), rest @ ..] => {
-                self.each_where(binder, Some(guard), &mut |this| this.steps(rest, then))
+    /// Runs `then` for each turn of a comprehension. It evaluates the item.
+    pub fn steps(&mut self, fold: Fold, steps: &[Step], item: &Expr, then: Then<Self>) -> Lowered<()> {
+        let (binder, guard, rest) = match steps {
+            [] => return then(self),
+            [Step::If(test), rest @ ..] => {
+                return self.guarded(Some(test), &mut |this| this.steps(fold, rest, item, then));
             }
-            [Step::For(binder), rest @ ..] => self.each_where(binder, None, &mut |this| this.steps(rest, then)),
-        }
+            [Step::For(binder), Step::If(guard), rest @ ..] => (binder, Some(guard), rest),
+            [Step::For(binder), rest @ ..] => (binder, None, rest),
+        };
+        let turn = Effects::of_turn(fold, &steps[1..], item);
+        self.each_where(binder, guard, &turn, &mut |this| this.steps(fold, rest, item, then))
     }
 
     pub fn guarded(&mut self, guard: Option<&Expr>, then: Then<Self>) -> Lowered<()> {
@@ -47,13 +51,23 @@ impl Lowering<'_, '_> {
         Ok(())
     }
 
-    pub fn each_where(&mut self, binder: &Binder, guard: Option<&Expr>, then: Then<Self>) -> Lowered<()> {
+    /// `turn` has the effects of the guard and of `then`.
+    pub fn each_where(
+        &mut self,
+        binder: &Binder,
+        guard: Option<&Expr>,
+        turn: &Effects,
+        then: Then<Self>,
+    ) -> Lowered<()> {
         let ty = binder.source.ty.item().unwrap_or(Type::Int);
         let mut each = |this: &mut Self, item: Held, guard: Option<&Expr>| {
             this.bind(&binder.pattern, item, &ty)?;
             this.guarded(guard, then)
         };
-        if let Some(guard) = guard {
+        // These test the guard on every item first.
+        if let Some(guard) = guard
+            && Effects::of_all([&binder.source, guard]).may_precede(turn)
+        {
             if let Some((_, chosen)) = self.members_where(binder, guard)? {
                 return self.each_member(&chosen, &mut |this, item| each(this, item, None));
             }
@@ -68,7 +82,7 @@ impl Lowering<'_, '_> {
                 });
             }
         }
-        self.items(&binder.source, &mut |this, item| each(this, item, guard))
+        self.items(&binder.source, turn, &mut |this, item| each(this, item, guard))
     }
 
     /// A guard that compares a list's items goes either way at random. So for a short range it is first tested on every
@@ -153,11 +167,12 @@ impl Lowering<'_, '_> {
         }
     }
 
-    pub fn items(&mut self, source: &Expr, body: Body<Self>) -> Lowered<()> {
+    /// `turn` has the effects of the body.
+    pub fn items(&mut self, source: &Expr, turn: &Effects, body: Body<Self>) -> Lowered<()> {
         if !self.is_left(source) {
             // An obstacle in the body is not the source's.
             let mut has_begun = false;
-            let fused = self.fused_items(source, &mut |this, item| {
+            let fused = self.fused_items(source, turn, &mut |this, item| {
                 has_begun = true;
                 body(this, item)
             });
@@ -175,22 +190,25 @@ impl Lowering<'_, '_> {
     }
 
     /// Loops over what an expression would build. Returns false, having written nothing, if it is not such a one.
-    pub fn fused_items(&mut self, source: &Expr, body: Body<Self>) -> Lowered<bool> {
+    pub fn fused_items(&mut self, source: &Expr, turn: &Effects, body: Body<Self>) -> Lowered<bool> {
         let (id, arguments) = match &source.kind {
+            Kind::Fold(..) | Kind::Join(..) if !Effects::of(source).may_interleave(turn) => return Ok(false),
             Kind::Fold(Fold::List, steps, item) => {
-                return self.steps(steps, &mut |this| this.expr(item).and_then(|item| body(this, item))).map(|()| true);
+                return self
+                    .steps(Fold::List, steps, item, &mut |this| this.expr(item).and_then(|item| body(this, item)))
+                    .map(|()| true);
             }
             Kind::Join(Edit::Append, left, right) if Storage::of(&source.ty) == Storage::Boxed => {
-                return self.items(left, body).and_then(|()| self.items(right, body)).map(|()| true);
+                return self.items(left, turn, body).and_then(|()| self.items(right, turn, body)).map(|()| true);
             }
             Kind::Builtin(builtin, arguments) if let Some(id) = builtin.id => (id, &arguments[..]),
             _ => return Ok(false),
         };
         match (id, arguments) {
-            (Id::ToList | Id::List, [inner]) => self.items(inner, body)?,
+            (Id::ToList | Id::List, [inner]) => self.items(inner, turn, body)?,
             (Id::Enumerate, [inner]) => {
                 let count = self.variable_at(0);
-                self.items(inner, &mut |this, item| {
+                self.items(inner, turn, &mut |this, item| {
                     let index = Number::within(this.builder.use_var(count), 0, i64::MAX >> 1);
                     this.add_to(count, 1);
                     body(this, Held::Items(vec![Held::Number(index), item]))
@@ -378,7 +396,7 @@ impl Lowering<'_, '_> {
         let total = self.variable_at(start);
         let is_empty = self.variable_at(1);
         let mut bounds = None;
-        self.steps(steps, &mut |this| {
+        self.steps(fold, steps, item, &mut |this| {
             let item = this.scalar(item)?;
             bounds = Some(item.bounds.union(bounds.unwrap_or(item.bounds)));
             let before = Number::any(this.builder.use_var(total));

@@ -40,6 +40,9 @@ use crate::vm::{Code, Frame};
 
 /// So many expressions may be left to the VM.
 const MOST_ERRANDS: usize = 64;
+/// The steps that computing constants may take, some tens of milliseconds. Play may never reach their place, so the
+/// costlier ones are left to the VM.
+const STEPS_FOR_CONSTANTS: u64 = 1 << 21;
 
 /// What the compiler and its code need of the engine.
 pub trait Surroundings: Context {
@@ -84,6 +87,14 @@ enum Obstacle {
 
 type Lowered<T> = std::result::Result<T, Obstacle>;
 
+#[derive(Clone)]
+enum Let {
+    /// On entry, as it costs little.
+    Computed(Held),
+    /// Until it is first read.
+    Deferred { is_computed: Variable, room: Room },
+}
+
 struct Lowering<'a, 'f> {
     world: &'a mut dyn Surroundings,
     builder: FunctionBuilder<'f>,
@@ -96,8 +107,8 @@ struct Lowering<'a, 'f> {
     errands: Vec<Errand>,
     tables: Vec<Value>,
     locals: FxHashMap<LocalId, Binding>,
-    /// The game's `let`s that were computed on entry.
-    lets: FxHashMap<usize, Held>,
+    /// The game's `let`s that read the state. One that is not here is computed at each use.
+    lets: FxHashMap<usize, Let>,
     /// For each loop around here, where `continue` and `break` go.
     loops: Vec<(Block, Block)>,
     inlining: Vec<FunctionId>,
@@ -119,6 +130,12 @@ struct Lowering<'a, 'f> {
 
 /// `None` if the rules are beyond this compiler.
 pub fn compile(world: &mut dyn Surroundings, twin: RulesetId, job: Job) -> Option<Lister> {
+    let limits = world.runtime().limits.clone();
+    let mut steps = STEPS_FOR_CONSTANTS;
+    limits.within(&mut steps, || compile_rules(world, twin, job))
+}
+
+fn compile_rules(world: &mut dyn Surroundings, twin: RulesetId, job: Job) -> Option<Lister> {
     let (ruleset, codec) = world.runtime().store.twin(twin).map(|(original, codec)| (original, codec.clone()))?;
     let game = world.program().games[world.runtime().store.ruleset(ruleset).game.0].clone();
     let (signature, target) = world.jit().signature(2)?;

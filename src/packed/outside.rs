@@ -9,6 +9,7 @@ use super::held::{Binding, Bits, Held, Number};
 use super::{Lowered, Lowering, Obstacle, Surroundings, run};
 use crate::bytecode::{Bounds, lower_open};
 use crate::diagnostic::Result;
+use crate::effects::Effects;
 use crate::runtime::Value;
 use crate::runtime::codec::{Codec, Universe, flatten};
 use crate::runtime::list::Storage;
@@ -114,18 +115,6 @@ unsafe fn read(ty: &Type, codec: &Codec, words: &mut *mut i64) -> Value {
     }
 }
 
-/// Whether the VM can run it alone: it neither jumps out of itself, nor changes a variable from outside.
-fn stands_alone(expr: &Expr) -> bool {
-    let declares =
-        |id: LocalId| expr.has(&mut |inner| matches!(&inner.kind, Kind::Let(pattern, _) if pattern.binds(id)));
-    !expr.has(&mut |inner| match &inner.kind {
-        Kind::Assign(place, ..) | Kind::Edit(_, place, _) => {
-            !matches!(place.root.kind, Kind::Local(id) if declares(id))
-        }
-        kind => matches!(kind, Kind::Return(_) | Kind::Break | Kind::Continue),
-    })
-}
-
 impl Lowering<'_, '_> {
     pub fn is_left(&self, expr: &Expr) -> bool {
         self.left.contains(&std::ptr::from_ref(expr))
@@ -142,7 +131,11 @@ impl Lowering<'_, '_> {
     }
 
     pub fn leave_to_vm(&mut self, expr: &Expr) -> Obstacle {
-        if stands_alone(expr) && self.left.insert(expr) { Obstacle::Retry } else { Obstacle::Unsupported }
+        if Effects::of(expr).is_self_contained() && self.left.insert(expr) {
+            Obstacle::Retry
+        } else {
+            Obstacle::Unsupported
+        }
     }
 
     /// The locals from outside that an expression reads. A game's `let` may read every field.

@@ -9,10 +9,11 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use super::held::{Binding, Bits, Held, Number};
 use super::loops::Then;
 use super::run::{self, Listing};
-use super::{Job, Lowered, Lowering, Obstacle};
+use super::{Job, Let, Lowered, Lowering, Obstacle};
 use crate::bytecode::Bounds;
+use crate::effects::{Cost, Effects, Numbers};
 use crate::math::integer::Operator;
-use crate::runtime::builtins::{Action, Fold, Id};
+use crate::runtime::builtins::{Fold, Id};
 use crate::runtime::codec::{Form, Items, LONGEST_LIST, Slot, mask};
 use crate::solver::{Entry, Part, RulesetId};
 use crate::tree::{Binder, Edit, Expr, Kind, LocalId};
@@ -45,7 +46,9 @@ impl Lowering<'_, '_> {
         }
         self.compute_lets()?;
         for clause in &self.game.moves {
-            self.binders(&clause.binders, clause.guard.as_ref(), &mut |this| this.option(&clause.target))?;
+            self.guarded(clause.opening.as_ref(), &mut |this| {
+                this.binders(&clause.binders, clause.guard.as_ref(), &mut |this| this.option(&clause.target))
+            })?;
         }
         let [cursor, count] = [self.cursor, self.count].map(|variable| self.builder.use_var(variable));
         self.store(cursor, self.listing, offset_of!(Listing, cursor));
@@ -90,8 +93,7 @@ impl Lowering<'_, '_> {
         })
     }
 
-    /// Computes, once for the position, the `let`s that the moves read and that do no harm where they are not needed.
-    /// The others are computed at each use.
+    /// Computes the cheap `let`s that the moves read, and makes room for the others.
     fn compute_lets(&mut self) -> Lowered<()> {
         let game = self.game;
         let mut is_read = vec![false; game.lets.len()];
@@ -112,30 +114,23 @@ impl Lowering<'_, '_> {
                 note(&named.value, &mut is_read);
             }
         }
+        let program = self.world.program().clone();
+        let cost = Cost { program: &program, game, numbers: Numbers::Any };
         for (index, named) in game.lets.iter().enumerate() {
-            if is_read[index]
-                && named.reads_state
-                && self.has_room(&named.value.ty)
-                && self.is_harmless(&named.value, 0)
-            {
-                let held = self.expr(&named.value)?;
-                self.lets.insert(index, held);
+            if !is_read[index] || !named.reads_state || !self.has_room(&named.value.ty) {
+                continue;
             }
+            let place = if cost.is_brief(&named.value) {
+                Let::Computed(self.expr(&named.value)?)
+            } else {
+                Let::Deferred { is_computed: self.variable_at(0), room: self.room(&named.value.ty)? }
+            };
+            self.lets.insert(index, place);
         }
         Ok(())
     }
 
-    /// Whether it surely ends, and asks no question.
-    fn is_harmless(&self, expr: &Expr, depth: usize) -> bool {
-        !expr.has(&mut |expr| match &expr.kind {
-            Kind::While(..) => true,
-            Kind::Builtin(builtin, _) => matches!(builtin.action, Action::Query(_)),
-            Kind::GameLet(index) => self.game.lets[*index].reads_state && !self.lets.contains_key(index),
-            Kind::Call(id, _) => depth > 2 || !self.is_harmless(&self.world.program().functions[id.0].body, depth + 1),
-            _ => false,
-        })
-    }
-
+    /// No variable is in scope here, and nothing can jump out.
     fn binders(&mut self, binders: &[Binder], guard: Option<&Expr>, then: Then<Self>) -> Lowered<()> {
         let Some((binder, rest)) = binders.split_first() else { return self.guarded(guard, then) };
         match &binder.source.kind {
@@ -145,8 +140,8 @@ impl Lowering<'_, '_> {
                     this.binders(rest, guard, then)
                 })
             }
-            _ if rest.is_empty() => self.each_where(binder, guard, then),
-            _ => self.each_where(binder, None, &mut |this| this.binders(rest, guard, then)),
+            _ if rest.is_empty() => self.each_where(binder, guard, &Effects::default(), then),
+            _ => self.each_where(binder, None, &Effects::default(), &mut |this| this.binders(rest, guard, then)),
         }
     }
 
@@ -247,7 +242,7 @@ impl Lowering<'_, '_> {
                 self.reduce(&fields)?;
             }
             Kind::Builtin(builtin, _) if builtin.id == Some(Id::Empty) => {}
-            Kind::Builtin(builtin, operands) if builtin.id == Some(Id::Copies) => {
+            Kind::Builtin(builtin, operands) if builtin.is(Id::Copies) && Effects::of(position).is_self_contained() => {
                 let count = usize::from(operands[0].ty != Type::Int);
                 let copies = self.scalar(&operands[count])?;
                 // With no copies the part must not be solved, yet building it could fault. That is left to the VM.
@@ -258,7 +253,9 @@ impl Lowering<'_, '_> {
                 self.count_through(odd, two, &mut |this, _| this.parts(&operands[1 - count]).map(drop))?;
             }
             Kind::Join(Edit::AddPosition, left, right) => return Ok(self.parts(left)? | self.parts(right)?),
-            Kind::Fold(Fold::Positions, steps, item) => self.steps(steps, &mut |this| this.parts(item).map(drop))?,
+            Kind::Fold(Fold::Positions, steps, item) => {
+                self.steps(Fold::Positions, steps, item, &mut |this| this.parts(item).map(drop))?
+            }
             Kind::If(arms, otherwise) => {
                 self.choose(arms, otherwise.as_deref(), &mut |this, arm| this.parts(arm).map(drop))?
             }

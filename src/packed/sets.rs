@@ -7,6 +7,7 @@ use cranelift_frontend::Variable;
 use super::held::{Bits, Held, Number};
 use super::loops::Body;
 use super::{Lowered, Lowering, Obstacle};
+use crate::effects::Effects;
 use crate::math::integer::Operator;
 use crate::runtime::Value;
 use crate::runtime::builtins::{Fold, Id};
@@ -187,10 +188,9 @@ impl Lowering<'_, '_> {
             Kind::Members(members) => {
                 members.iter().try_for_each(|member| self.expr(member).and_then(|member| add(self, member)))?
             }
-            Kind::Fold(Fold::Set, steps, member) => {
-                self.steps(steps, &mut |this| this.expr(member).and_then(|member| add(this, member)))?
-            }
-            _ => self.items(source, &mut add)?,
+            Kind::Fold(Fold::Set, steps, member) => self
+                .steps(Fold::Set, steps, member, &mut |this| this.expr(member).and_then(|member| add(this, member)))?,
+            _ => self.items(source, &Effects::default(), &mut add)?,
         }
         Ok(Some(self.read_words(&words, universe)))
     }

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sha2::{Digest, Sha256};
 
 use super::digest::{self, Digested};
+use super::doubts::{self, Doubts};
 use super::numbers::can_hold;
 use crate::diagnostic::{Sources, Span};
 use crate::engine::mentions::{Item, in_value};
@@ -35,6 +36,23 @@ pub struct Fingerprint {
     pub name: String,
     /// If so, a folder of the first release may hold its values under `Fingerprints::printed_name`.
     pub is_digested: bool,
+    pub former: Option<Former>,
+}
+
+/// The name under which earlier releases may have stored wrong values for the same rules.
+pub struct Former {
+    pub name: String,
+    /// Why they may be wrong.
+    pub doubt: &'static str,
+}
+
+/// Which of a game's clauses a definition covers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Clauses {
+    /// Those on which its values depend.
+    Rules,
+    Requires,
+    All,
 }
 
 /// What the names depend on.
@@ -52,13 +70,13 @@ struct Definition {
     named: Vec<Item>,
     /// Whether it turns a position into text, and so depends on what its game is called.
     spells_names: bool,
+    doubts: Doubts,
 }
 
 /// What has been worked out for earlier rulesets.
 #[derive(Default)]
 pub struct Fingerprints {
-    /// With whether all of a game's clauses count.
-    definitions: FxHashMap<(Item, bool), Rc<Definition>>,
+    definitions: FxHashMap<(Item, Clauses), Rc<Definition>>,
     /// By identity. The value is held, so that its address keeps its meaning.
     digests: FxHashMap<Identity, (Value, Rc<Digested>)>,
 }
@@ -75,20 +93,52 @@ enum Form {
     Whole,
 }
 
+/// What has been hashed so far.
+#[derive(Default)]
+struct Input {
+    hasher: Sha256,
+    items: IndexSet<Item>,
+    /// How many of them have been hashed.
+    done: usize,
+    /// The parts of printed positions, which go unnumbered.
+    held: Vec<Item>,
+    doubts: Doubts,
+}
+
+impl Input {
+    fn add(&mut self, text: &str, mut read: Vec<Item>) {
+        self.held.extend(read.extract_if(.., |item| matches!(item, Item::Fields(_))));
+        let numbers: Vec<usize> = read.into_iter().map(|item| self.items.insert_full(item).0).collect();
+        self.hasher.update(format!("{} {numbers:?}\n", text.len()));
+        self.hasher.update(text);
+    }
+
+    fn name(&self) -> String {
+        self.hasher.clone().finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// The games whose `require`s these rules may test. Those of the prelude never change.
+    fn games_tested(&self, program: &Program) -> impl Iterator<Item = usize> + use<> {
+        let games = self.items.iter().filter_map(|item| if let Item::Game(game) = *item { Some(game) } else { None });
+        let can_change =
+            |game: &usize| !program.games[*game].requires.is_empty() && !program.games[*game].span.source.prelude;
+        games.filter(can_change).filter(|&game| self.doubts.may_test(game)).collect::<Vec<_>>().into_iter()
+    }
+}
+
 impl Fingerprints {
     pub fn of(&mut self, subject: Subject, ruleset: RulesetId) -> Result<Fingerprint, Unnamed> {
         let fields = &subject.runtime.store.ruleset(ruleset).layout.fields;
         if fields.iter().any(|field| field.ty.has(&|ty| matches!(ty, Type::Position | Type::Ruleset(_)))) {
             return Err(Unnamed::Never("its state holds a position or a ruleset"));
         }
-        if let Some(name) = self.hash(subject, Item::Ruleset(ruleset), Form::Printed(LONGEST_PRINTED))? {
-            return Ok(Fingerprint { name, is_digested: false });
+        match self.hash(subject, Item::Ruleset(ruleset), Form::Printed(LONGEST_PRINTED))? {
+            Some(fingerprint) => Ok(fingerprint),
+            None => self.hash(subject, Item::Ruleset(ruleset), Form::Digested)?.ok_or(Unnamed::Early),
         }
-        let name = self.hash(subject, Item::Ruleset(ruleset), Form::Digested)?.ok_or(Unnamed::Early)?;
-        Ok(Fingerprint { name, is_digested: true })
     }
 
-    pub fn of_function(&mut self, subject: Subject, id: FunctionId) -> Result<String, Unnamed> {
+    pub fn of_function(&mut self, subject: Subject, id: FunctionId) -> Result<Fingerprint, Unnamed> {
         let function = &subject.program.functions[id.0];
         if !function.parameters.iter().chain([&function.result]).all(can_hold) {
             return Err(Unnamed::Never("an argument or its result holds a position, a ruleset, a move or a report"));
@@ -96,35 +146,70 @@ impl Fingerprints {
         self.hash(subject, Item::Function(id.0), Form::Whole)?.ok_or(Unnamed::Early)
     }
 
-    /// The name with every value printed in full, if that is possible and covers all that the rules reach.
+    /// The first release's name, with every value printed in full, if that is possible and covers all that the rules reach.
     pub fn printed_name(&mut self, subject: Subject, ruleset: RulesetId) -> Result<Option<String>, Unnamed> {
-        self.hash(subject, Item::Ruleset(ruleset), Form::Printed(subject.runtime.limits.memory() / 4))
+        let printed = self.hash(subject, Item::Ruleset(ruleset), Form::Printed(subject.runtime.limits.memory() / 4))?;
+        Ok(printed.map(|printed| printed.former.map_or(printed.name, |former| former.name)))
     }
 
     /// `None` if the form does not suit these rules.
-    fn hash(&mut self, subject: Subject, first: Item, form: Form) -> Result<Option<String>, Unnamed> {
-        let mut items = IndexSet::from([first]);
-        let mut held = Vec::new();
-        let mut hasher = Sha256::new();
-        hasher.update(if subject.is_plain { "plain\n" } else { "full\n" });
-        hasher.update(match form {
+    fn hash(&mut self, subject: Subject, first: Item, form: Form) -> Result<Option<Fingerprint>, Unnamed> {
+        let mut input = Input { items: IndexSet::from([first]), ..Input::default() };
+        input.hasher.update(if subject.is_plain { "plain\n" } else { "full\n" });
+        input.hasher.update(match form {
             Form::Printed(_) => "",
             Form::Digested => "digests\n",
             Form::Whole => "whole\n",
         });
-        for done in 0.. {
-            let Some(&item) = items.get_index(done) else { break };
+        if !self.add_items(subject, form, &mut input)? {
+            return Ok(None);
+        }
+        // Earlier releases hashed no more than this. Rules to which nothing is added keep their name.
+        let former_name = input.name();
+        let mut doubt = input.doubts.of_miscompiling(subject.is_plain);
+        if doubt.is_some() {
+            input.hasher.update("mended\n");
+        }
+        let mut covered = FxHashSet::default();
+        while !matches!(form, Form::Whole)
+            && let Some(game) = input.games_tested(subject.program).find(|game| !covered.contains(game))
+        {
+            covered.insert(game);
+            doubt = doubt.or(Some(doubts::REQUIRE));
+            let requires = self.definition(subject, Item::Game(game), Clauses::Requires)?;
+            input.doubts.add(&requires.doubts);
+            let number = input.items.insert_full(Item::Game(game)).0;
+            input.add(&format!("requires of {number}: {}", requires.text), requires.named.clone());
+            if !self.add_items(subject, form, &mut input)? {
+                return Ok(None);
+            }
+        }
+        let former = doubt.map(|doubt| Former { name: former_name, doubt });
+        let fingerprint = Fingerprint { name: input.name(), is_digested: matches!(form, Form::Digested), former };
+        Ok(covers(subject, &input.items, input.held).then_some(fingerprint))
+    }
+
+    /// Adds the items that have been met, and all that they read. Returns false if the form does not suit them.
+    fn add_items(&mut self, subject: Subject, form: Form, input: &mut Input) -> Result<bool, Unnamed> {
+        while let Some(&item) = input.items.get_index(input.done) {
             subject.runtime.limits.poll().or(Err(Unnamed::Early))?;
             let mut read = Vec::new();
-            let Some(text) = self.describe(subject, item, form, &mut read)? else { return Ok(None) };
-            // The parts of a printed position go unnumbered.
-            held.extend(read.extract_if(.., |item| matches!(item, Item::Fields(_))));
-            let numbers: Vec<usize> = read.into_iter().map(|item| items.insert_full(item).0).collect();
-            hasher.update(format!("{} {numbers:?}\n", text.len()));
-            hasher.update(text);
+            let Some(text) = self.describe(subject, item, form, &mut read, &mut input.doubts)? else {
+                return Ok(false);
+            };
+            input.add(&text, read);
+            input.done += 1;
         }
-        let name = hasher.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        Ok(covers(subject, &items, held).then_some(name))
+        Ok(true)
+    }
+
+    fn definition(&mut self, subject: Subject, item: Item, clauses: Clauses) -> Result<Rc<Definition>, Unnamed> {
+        if let Some(known) = self.definitions.get(&(item, clauses)) {
+            return Ok(known.clone());
+        }
+        let definition = Rc::new(define(subject, item, clauses)?);
+        self.definitions.insert((item, clauses), definition.clone());
+        Ok(definition)
     }
 
     fn describe(
@@ -133,6 +218,7 @@ impl Fingerprints {
         item: Item,
         form: Form,
         read: &mut Vec<Item>,
+        doubts: &mut Doubts,
     ) -> Result<Option<String>, Unnamed> {
         let Subject { program, runtime, .. } = subject;
         match item {
@@ -147,11 +233,9 @@ impl Fingerprints {
             Item::Global(id) if matches!(runtime.globals[id], Value::Unset) => Err(Unnamed::Early),
             Item::Global(id) => self.value(subject, &runtime.globals[id], &program.globals[id].ty, form, read),
             _ => {
-                let key = (item, matches!(form, Form::Whole));
-                let definition = match self.definitions.get(&key) {
-                    Some(known) => known.clone(),
-                    None => self.definitions.entry(key).or_insert(Rc::new(define(subject, item, key.1)?)).clone(),
-                };
+                let clauses = if let Form::Whole = form { Clauses::All } else { Clauses::Rules };
+                let definition = self.definition(subject, item, clauses)?;
+                doubts.add(&definition.doubts);
                 read.extend(&definition.named);
                 Ok(match (form, item) {
                     (Form::Printed(_), _) if definition.spells_names => None,
@@ -253,20 +337,32 @@ fn other_exprs(game: &Game) -> impl Iterator<Item = &Expr> {
     game.requires.iter().chain(strategies).chain(&game.drawing).chain(&game.effort)
 }
 
-fn define(subject: Subject, item: Item, is_whole: bool) -> Result<Definition, Unnamed> {
+fn define(subject: Subject, item: Item, clauses: Clauses) -> Result<Definition, Unnamed> {
     let Subject { program, runtime, sources, .. } = subject;
-    let clause_spans =
-        |id: usize| if is_whole { &program.games[id].clause_spans } else { &program.games[id].rule_spans };
+    let is_whole = clauses == Clauses::All;
+    let spans = match item {
+        Item::Function(id) => vec![program.functions[id].span],
+        Item::Game(id) => match clauses {
+            Clauses::Rules => program.games[id].rule_spans.clone(),
+            Clauses::Requires => program.games[id].requires.iter().map(|require| require.span).collect(),
+            Clauses::All => program.games[id].clause_spans.clone(),
+        },
+        _ => unreachable!("only games and functions have source"),
+    };
     let (mut text, exprs): (String, Vec<&Expr>) = match item {
         Item::Function(id) => {
             let function = &program.functions[id];
             (format!("{} {}", function.name, words(sources, function.span)), vec![&function.body])
         }
+        Item::Game(id) if clauses == Clauses::Requires => (
+            spans.iter().map(|&span| words(sources, span) + ";").collect(),
+            program.games[id].requires.iter().collect(),
+        ),
         Item::Game(id) => {
             let game = &program.games[id];
             let heading =
                 game.layout.parameters.iter().map(|parameter| format!("{}: {}, ", parameter.name, parameter.ty));
-            let clauses = clause_spans(id).iter().map(|&span| words(sources, span) + ";");
+            let clauses = spans.iter().map(|&span| words(sources, span) + ";");
             let moves = game
                 .moves
                 .iter()
@@ -281,16 +377,16 @@ fn define(subject: Subject, item: Item, is_whole: bool) -> Result<Definition, Un
         }
         _ => unreachable!("only games and functions have source"),
     };
-    let (origin, own_spans) = match item {
-        Item::Function(id) => (&program.functions[id].origin, std::slice::from_ref(&program.functions[id].span)),
-        Item::Game(id) => (&program.games[id].origin, &clause_spans(id)[..]),
+    let origin = match item {
+        Item::Function(id) => &program.functions[id].origin,
+        Item::Game(id) => &program.games[id].origin,
         _ => unreachable!("only games and functions have source"),
     };
     text += &origin.heading;
     // A `fn` that was written out in place is among those given, and answers for what it names.
     let is_own = |span: Span| {
         let holds = |own: &Span| own.source == span.source && own.range().contains(&span.range().start);
-        origin.given.is_empty() || own_spans.iter().any(holds)
+        origin.given.is_empty() || spans.iter().any(holds)
     };
     let mut named = Vec::new();
     for expr in &exprs {
@@ -324,5 +420,6 @@ fn define(subject: Subject, item: Item, is_whole: bool) -> Result<Definition, Un
             .chain(origin.given.iter().map(|id| Item::Function(id.0)))
             .collect(),
         spells_names: exprs.iter().any(|expr| expr.has(&mut spells_names)),
+        doubts: Doubts::of(program, item, &exprs),
     })
 }

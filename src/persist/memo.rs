@@ -83,12 +83,16 @@ impl Checkpoints {
 
     fn restore_memo(&mut self, engine: &mut Engine, function: FunctionId) {
         let subject = super::subject(engine, &self.sources);
-        let name = match self.fingerprints.of_function(subject, function) {
-            Ok(hash) => format!("{hash}-memo"),
+        let fingerprint = match self.fingerprints.of_function(subject, function) {
+            Ok(fingerprint) => fingerprint,
             Err(Unnamed::Early) => return self.memos.waiting.push(function),
             Err(Unnamed::Never(reason)) => return self.memos.unnamed.push((function, reason)),
         };
         let title = title(engine.machine(), function);
+        let name = format!("{}-memo", fingerprint.name);
+        if let Some(former) = fingerprint.former {
+            self.warn_of_doubtful_file(engine, &name, &format!("{}-memo", former.name), former.doubt, &title);
+        }
         let before = engine.machine().count_results(function);
         let file = self.open_file(engine, &name, &title, |engine, file| {
             let damaged = read(engine.machine(), function, &name, file)?;

@@ -1,6 +1,7 @@
 //! Decides when solved values are read from a checkpoint, and written to it. `checkpoint/` has the format.
 
 mod digest;
+mod doubts;
 mod fingerprint;
 mod loopy;
 pub mod memo;
@@ -18,8 +19,8 @@ use crate::checkpoint::{Folder, Trouble, VERSION};
 use crate::diagnostic::{Diagnostic, Sources, counted};
 use crate::engine::Engine;
 use crate::limits::Stop;
-use crate::solver::RulesetId;
 use crate::solver::misere::Misere;
+use crate::solver::{Part, RulesetId};
 use crate::theory::Theory;
 use crate::theory::misere::MiserePlay;
 
@@ -89,6 +90,8 @@ pub struct Checkpoints {
     waiting: Vec<RulesetId>,
     /// The others, by their file's name.
     open: IndexMap<String, Shared>,
+    /// Those that have been given facts, which are not audited yet.
+    unaudited: Vec<RulesetId>,
     misere: File,
     quotients: File,
     loopy: loopy::LoopyFiles,
@@ -114,6 +117,7 @@ impl Checkpoints {
             fingerprints: Fingerprints::default(),
             waiting: Vec::new(),
             open: IndexMap::new(),
+            unaudited: Vec::new(),
             misere: File::Unread,
             quotients: File::Unread,
             loopy: Default::default(),
@@ -129,14 +133,49 @@ impl Checkpoints {
     }
 
     /// The name of a ruleset's file, and of the one to read: the same, unless the first release wrote it.
-    fn file_names(&mut self, engine: &Engine, ruleset: RulesetId) -> Result<(String, String), Unnamed> {
+    fn file_names(&mut self, engine: &mut Engine, ruleset: RulesetId) -> Result<(String, String), Unnamed> {
         let Checkpoints { writer: Writer { folder, .. }, sources, fingerprints, .. } = self;
         let subject = subject(engine, sources);
-        let Fingerprint { name, is_digested } = fingerprints.of(subject, ruleset)?;
+        let Fingerprint { name, is_digested, former } = fingerprints.of(subject, ruleset)?;
         let may_be_older = is_digested && !folder.path_of(&name).exists() && folder.has_files_before_digests();
         let older = if may_be_older { fingerprints.printed_name(subject, ruleset)? } else { None };
+        if let Some(former) = former {
+            let title = engine.runtime().quote_ruleset(ruleset);
+            for old_name in [&former.name].into_iter().chain(&older) {
+                self.warn_of_doubtful_file(engine, &name, old_name, former.doubt, &title);
+            }
+            return Ok((name.clone(), name));
+        }
         let source = older.filter(|older| folder.path_of(older).exists()).unwrap_or_else(|| name.clone());
         Ok((name, source))
+    }
+
+    /// For a file that an earlier release wrote under a former name. Once it has a successor, the user has been told.
+    fn warn_of_doubtful_file(&self, engine: &mut Engine, name: &str, former: &str, doubt: &str, title: &str) {
+        let path = self.writer.folder.path_of(former);
+        if path.exists() && !self.writer.folder.path_of(name).exists() {
+            let warning = Diagnostic::warning(format!("the checkpoint {} may hold wrong values", path.display()))
+                .note(format!("an earlier release wrote it for {title}, and {doubt}"))
+                .help("it is left as it is, and the values are found again; check any result that came from it");
+            tell(engine, warning);
+        }
+    }
+
+    pub fn next_to_audit(&mut self) -> Option<RulesetId> {
+        self.unaudited.pop()
+    }
+
+    /// Drops what was read for a ruleset, since the audit has found it wrong at a part.
+    pub fn reject(&mut self, engine: &mut Engine, ruleset: RulesetId, part: Part) {
+        engine.forget_values(ruleset);
+        let Some((name, shared)) = self.open.iter_mut().find(|file| file.1.rulesets.contains(&ruleset)) else { return };
+        shared.written = u64::MAX;
+        let path = self.writer.folder.path_of(name);
+        let shown = engine.runtime().quote_part(part);
+        let warning = Diagnostic::warning(format!("the checkpoint {} holds wrong values", path.display()))
+            .note(format!("they do not fit the rules at {shown}"))
+            .help("they are found again, and the file is written anew; check any result that came from it");
+        tell(engine, warning);
     }
 
     pub fn restore(&mut self, engine: &mut Engine, ruleset: RulesetId) {
@@ -156,6 +195,7 @@ impl Checkpoints {
             File::Open(progress) => {
                 let progress = if source == name { progress } else { u64::MAX };
                 self.loopy.add(ruleset, &name);
+                self.unaudited.extend(self.writer.folder.path_of(&source).exists().then_some(ruleset));
                 self.open.entry(name).or_default().add(ruleset, progress);
             }
             File::Refused => {}

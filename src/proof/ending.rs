@@ -55,20 +55,9 @@ impl System {
             };
             rules.faults.iter().try_for_each(|fault| refuse(&fault.atoms, fault.span, fault.what))?;
             for case in &rules.cases {
-                let mut unless = |atom: Atom, what| match atom.decided() {
-                    Some(false) => Ok(()),
-                    _ => refuse(&[&case.atoms[..], &[atom]].concat(), rules.span_of(case), what),
-                };
                 for part in &case.parts {
-                    for number in &part.numbers {
-                        unless(Atom::Natural(-number.clone() - 1), "makes a number negative")?;
-                    }
-                    if !self.rules[part.family].game.requires.is_empty() {
-                        let cases = vec![vec![Atom::Relation(allowed_in(part.family), part.numbers.clone())]];
-                        unless(
-                            Atom::Any { cases, inner: Track::MAX, holds: false },
-                            "leads to a position that a `require` forbids",
-                        )?;
+                    for (atom, what) in part.breaches(!self.rules[part.family].game.requires.is_empty()) {
+                        refuse(&[&case.atoms[..], &[atom]].concat(), rules.span_of(case), what)?;
                     }
                 }
             }
@@ -151,7 +140,14 @@ impl System {
         }
         let rising =
             edges.iter().find(|edge| edge.falls.iter().any(|fall| fall.iter().sum::<i128>() <= 0)).or(edges.first());
-        Err(rising.map_or(Obstacle::TooLarge, |edge| Obstacle::Endless(self.rules[edge.from].span_of(edge.case))))
+        let edge = rising.ok_or(Obstacle::TooLarge)?;
+        let rules = &self.rules[edge.from];
+        // The position shown is one whose fields the move does not lower in all, if there is one.
+        let rise = weighed(&vec![1; width], &edge.part.numbers) - weighed(&vec![1; width], &rules.state());
+        let rises = compiler.all(&[&edge.atoms[..], &[Atom::Natural(rise)]].concat(), &rules.tracks())?;
+        let starts = if rises.is_empty() { compiler.all(&edge.atoms, &rules.tracks())? } else { rises };
+        let numbers = starts.witness().ok_or(Obstacle::TooLarge)?;
+        Err(Obstacle::Endless(rules.span_of(edge.case), Point { family: edge.from, numbers }))
     }
 
     /// A sample of an edge's moves, among those on which a form is at least 0.

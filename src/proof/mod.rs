@@ -13,6 +13,8 @@ mod search;
 mod theorem;
 
 pub use claims::{Claims, Refutation};
+#[cfg(test)]
+pub use rules::Case;
 pub use rules::{Family, Surroundings, System};
 pub use search::{Prover, Table};
 pub use theorem::{Proof, Theorem};
@@ -48,8 +50,8 @@ pub enum Obstacle {
     NotLinear(Span, &'static str),
     /// What an expression does at a position.
     Fault(Span, &'static str, Point),
-    /// No measure was found that this move lowers.
-    Endless(Span),
+    /// No measure was found that this move lowers, at a position.
+    Endless(Span, Point),
     NoAutomaton,
     TooLarge,
     FalseClaim(Refutation),

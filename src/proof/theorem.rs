@@ -1,12 +1,14 @@
 //! What has been proved, and its answers at any size.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::ending::FLOOR;
 use super::rules::{Case, Rules, System};
 use super::{Knowledge, allowed_in, known_of};
 use crate::automata::{Automaton, Compiler, Effort, Linear, Numeration, Track, Unfinished};
@@ -87,7 +89,7 @@ impl Theorem {
         self.rules().game.requires.is_empty() || self.relation(allowed_in(self.family)).holds(numbers)
     }
 
-    /// Of a state that it covers. `None` if only the outcome is known, and that is a win.
+    /// Of a state that it covers. `None` if the value is past the largest int, or if only a win is known.
     pub fn value(&self, numbers: &[u64]) -> Option<u64> {
         match self.proof.knowledge {
             Knowledge::Values => self.automaton().apply(numbers).map(|value| value as u64),
@@ -114,8 +116,8 @@ impl Theorem {
         self.losing().count(ranges, modulus, limits)
     }
 
-    /// The moves to a value, in the order of the rules, and whether those are all; each case gives at most so many.
-    /// `None` if they cannot be found this way.
+    /// The moves to a value, in the order of the rules, and whether those are all. Each case gives about so many at most,
+    /// and always its first. `None` if they cannot be found this way.
     pub fn moves_to(
         &self,
         numbers: &[u64],
@@ -128,34 +130,30 @@ impl Theorem {
             return Ok(None);
         }
         let given: Vec<u64> = numbers.iter().copied().chain(has_values.then_some(goal)).collect();
-        let mut choices: Vec<(Vec<i128>, Choice)> = Vec::new();
+        let mut choices = BTreeMap::<(usize, Vec<i128>), Choice>::new();
         let mut are_all = true;
         for (index, case) in self.rules().cases.iter().enumerate() {
             let Some(moves) = self.moves_of(index, case, limits)? else { return Ok(None) };
-            let solutions = moves.solutions(&given, most + 1);
-            are_all &= solutions.len() <= most;
+            let mut solutions = moves.solutions(&given, most + 1);
+            if solutions.len() > most {
+                are_all = false;
+                let effort = &mut Effort { limits: limits.clone(), left: EFFORT_FOR_MOVES };
+                let Some(first) = if_finished(first_in_rank(&moves, &given, &case.rank, effort))? else {
+                    return Ok(None);
+                };
+                solutions.extend(first);
+            }
             for solution in solutions {
-                let all: Vec<u128> = given.iter().map(|&number| number.into()).chain(solution).collect();
-                let at =
-                    |form: &Linear| form.at(|track| moves.tracks.binary_search(&track).map_or(0, |at| all[at] as i128));
+                let at = |form: &Linear| form_at(form, &moves, &given, &solution);
                 let binders = self.rules().game.moves[case.clause].binders.iter().zip(&case.binders);
                 let values = binders.map(|(binder, symbol)| {
                     symbol.value(&binder.source.ty.item().unwrap_or(Type::Int), &|form| Some(at(form)))
                 });
                 let Some(values) = values.collect() else { return Ok(None) };
-                let order = [case.clause as i128]
-                    .into_iter()
-                    .chain(case.binders.iter().flat_map(|symbol| symbol.forms()).map(at));
-                choices.push((order.collect(), (case.clause, values)));
+                choices.insert((case.clause, case.rank.iter().map(at).collect()), (case.clause, values));
             }
         }
-        choices.sort_by(|a, b| a.0.cmp(&b.0));
-        // A list that names a choice twice gives two moves, and a set one.
-        let is_from_set = |clause: usize| {
-            self.rules().game.moves[clause].binders.iter().any(|binder| matches!(binder.source.ty, Type::Set(_)))
-        };
-        choices.dedup_by(|a, b| a.1 == b.1 && is_from_set(a.1.0));
-        Ok(Some((choices.into_iter().map(|choice| choice.1).collect(), are_all)))
+        Ok(Some((choices.into_values().collect(), are_all)))
     }
 
     fn moves_of(&self, index: usize, case: &Case, limits: &Arc<Limits>) -> Result<Option<Rc<Automaton>>, Stop> {
@@ -163,18 +161,58 @@ impl Theorem {
             return Ok(known.clone());
         }
         let value = (self.proof.knowledge == Knowledge::Values).then(|| self.rules().value_track());
-        let chosen =
-            case.binders.iter().flat_map(|symbol| symbol.forms()).flat_map(|form| &form.terms).map(|term| term.0);
+        let forms = case.binders.iter().flat_map(|symbol| symbol.forms()).chain(&case.rank);
+        let chosen = forms.flat_map(|form| &form.terms).map(|term| term.0);
         let mut kept: Vec<Track> = self.rules().tracks().into_iter().chain(value).chain(chosen).collect();
         kept.sort_unstable();
         kept.dedup();
         let effort = &mut Effort { limits: limits.clone(), left: EFFORT_FOR_MOVES };
         let mut compiler = Compiler { numeration: self.proof.numeration, effort, relations: &self.proof.relations };
-        let moves = match compiler.all(&case.reaching(value.map(Linear::of)), &kept) {
-            Err(Unfinished::Stopped(stop)) => return Err(stop),
-            moves => moves.ok().map(Rc::new),
-        };
+        let moves = if_finished(compiler.all(&case.reaching(value.map(Linear::of)), &kept))?.map(Rc::new);
         self.proof.moves.borrow_mut().insert((self.family, index), moves.clone());
         Ok(moves)
     }
+}
+
+fn if_finished<T>(result: Result<T, Unfinished>) -> Result<Option<T>, Stop> {
+    if let Err(Unfinished::Stopped(stop)) = result { Err(stop) } else { Ok(result.ok()) }
+}
+
+/// The first tracks of the moves hold the numbers given, and the others the solution.
+fn form_at(form: &Linear, moves: &Automaton, given: &[u64], solution: &[u128]) -> i128 {
+    form.at(|track| match moves.tracks.binary_search(&track) {
+        Ok(at) if at < given.len() => given[at].into(),
+        Ok(at) => solution[at - given.len()] as i128,
+        Err(_) => 0,
+    })
+}
+
+/// The solution of least rank, by halving the range of each form in turn.
+fn first_in_rank(
+    moves: &Automaton,
+    given: &[u64],
+    rank: &[Linear],
+    effort: &mut Effort,
+) -> Result<Option<Vec<u128>>, Unfinished> {
+    let mut left = moves.clone();
+    for form in rank.iter().filter(|form| form.known().is_none()) {
+        let Some(any) = left.solutions(given, 1).pop() else { break };
+        let mut enough = form_at(form, moves, given, &any);
+        let mut too_low = FLOOR;
+        // The usual form ascends with its track, and its least solution is then the first to be found.
+        let mut most = enough - 1;
+        let mut up_to = |most: i128| {
+            let bound = Automaton::linear(moves.numeration, &(-form.clone() + most), false, effort)?;
+            left.and(&bound, effort)
+        };
+        while enough - too_low > 1 {
+            match up_to(most)?.solutions(given, 1).first() {
+                Some(lower) => enough = form_at(form, moves, given, lower),
+                None => too_low = most,
+            }
+            most = too_low.midpoint(enough);
+        }
+        left = up_to(enough)?;
+    }
+    Ok(left.solutions(given, 1).pop())
 }

@@ -67,7 +67,13 @@ pub(super) fn start_engine(host: Box<dyn Host>, settings: &Settings, router: Rc<
         runtime.limits.set_memory(bytes);
     }
     let threads = if settings.plain { 1 } else { settings.threads };
-    let mode = Mode { plain: settings.plain, measures: settings.measures, eager: settings.eager, threads };
+    let mode = Mode {
+        plain: settings.plain,
+        measures: settings.measures,
+        eager: settings.eager,
+        threads,
+        clock: settings.clock,
+    };
     Box::new(Engine::new(runtime, mode, Some(router)))
 }
 
@@ -167,10 +173,26 @@ impl Session {
     pub(super) fn with_engine<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.with_stack(|this, stack| {
             this.engine.allow_stack(stack);
-            let result = catching_panics(|| work(this)).inspect_err(|_| this.engine.recover());
+            let result = this.audited(work);
             this.runtime_mut().warnings.clear();
-            result?
+            result
         })
+    }
+
+    /// Runs work on the engine. Once the audit has caught a method in a mistake, that is the only result.
+    fn audited<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if let Some(failure) = self.engine.audit_failure() {
+            return Err(failure.clone());
+        }
+        self.router.theory.auditor.resume(&self.engine);
+        let result = catching_panics(|| work(self)).inspect_err(|_| self.engine.recover()).flatten();
+        match self.engine.audit_failure() {
+            Some(failure) => {
+                self.engine.limits().resume();
+                Err(failure.clone())
+            }
+            None => result,
+        }
     }
 
     /// Checks a source. Its items stay in the program only if they are to run.
@@ -241,17 +263,15 @@ impl Session {
         if let Some(checkpoints) = &mut *self.router.checkpoints.borrow_mut() {
             checkpoints.sources.catch_up(&self.sources);
         }
-        let run = |statement: &Expr| {
-            self.router.restore_waiting(&mut self.engine);
-            let result = self.engine.execute(statement, stack);
-            let warnings = std::mem::take(&mut self.runtime_mut().warnings);
-            self.warn(&warnings);
-            self.exhibit(statement.span);
+        let run = |this: &mut Self, statement: &Expr| {
+            this.router.restore_waiting(&mut this.engine);
+            let result = this.engine.execute(statement, stack);
+            let warnings = std::mem::take(&mut this.runtime_mut().warnings);
+            this.warn(&warnings);
+            this.exhibit(statement.span);
             result
         };
-        let result = catching_panics(|| checked.statements.iter().try_for_each(run))
-            .inspect_err(|_| self.engine.recover())
-            .flatten();
+        let result = self.audited(|this| checked.statements.iter().try_for_each(|statement| run(this, statement)));
         if result.is_ok() {
             let warnings = self.environment.publish(self.engine.program(), checked.additions);
             self.outlines.push((source, checked.outline));

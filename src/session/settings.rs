@@ -16,8 +16,8 @@ pub struct Settings {
     pub stack: usize,
     /// How many threads a long search may use. No answer depends on it.
     pub threads: usize,
-    /// The time since any fixed moment, for a session's time limit and progress. The default reads [`Instant`], which
-    /// a browser lacks.
+    /// The time since any fixed moment, for a session's time limit, its progress and its audit. The default reads
+    /// [`Instant`], and stands still in a browser, which lacks that.
     pub clock: fn() -> Duration,
     pub(crate) memory: Option<usize>,
     pub(crate) json: bool,
@@ -45,5 +45,5 @@ impl Default for Settings {
 
 fn system_clock() -> Duration {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed()
+    if cfg!(target_family = "wasm") { Duration::ZERO } else { START.elapsed() }
 }

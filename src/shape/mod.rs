@@ -58,6 +58,12 @@ pub struct Misfit {
     wanted: linear::Unknowns,
 }
 
+impl Misfit {
+    pub fn because(self, reason: &'static str) -> Misfit {
+        Misfit { reason, ..self }
+    }
+}
+
 fn misfit<T>(reason: &'static str) -> Result<T, Misfit> {
     Err(Misfit { reason, wanted: 0 })
 }

@@ -6,7 +6,7 @@ use std::ops::Bound;
 use crate::math::integer::{Comparison, Operator, Unary};
 use crate::runtime::builtins::Id;
 use crate::syntax::ast::Relation;
-use crate::tree::{Binder, Expr, Game, Kind, LocalId, MoveClause, Pattern, Program};
+use crate::tree::{Binder, Expr, Game, Kind, LocalId, MoveClause, Pattern};
 use crate::types::Type;
 
 pub struct Slide<'a> {
@@ -133,27 +133,4 @@ fn reads_field(expr: &Expr, game: &Game, field: usize, depth: usize) -> bool {
         }
         _ => false,
     })
-}
-
-/// Whether the moves have a `while`. It might never end on a position that the question does not reach.
-pub fn may_not_end(game: &Game, program: &Program) -> bool {
-    let binders = game.moves.iter().flat_map(|clause| &clause.binders).map(|binder| &binder.source);
-    let rest = game.moves.iter().flat_map(|clause| clause.guard.iter().chain([&clause.target]));
-    let lets = game.lets.iter().filter(|one| one.reads_state).map(|one| &one.value);
-    let mut open: Vec<&Expr> = binders.chain(rest).chain(lets).collect();
-    let mut is_met = vec![false; program.functions.len()];
-    while let Some(expr) = open.pop() {
-        let has_loop = expr.has(&mut |inner| {
-            if let Kind::Call(id, _) = inner.kind
-                && !std::mem::replace(&mut is_met[id.0], true)
-            {
-                open.push(&program.functions[id.0].body);
-            }
-            matches!(inner.kind, Kind::While(..))
-        });
-        if has_loop {
-            return true;
-        }
-    }
-    false
 }

@@ -299,6 +299,24 @@ impl Table {
         *self = Table { expansions, solved, moves, questions, sums, ..Table::new(0) };
     }
 
+    /// Drops the facts, and keeps the box, which machine code may be reading.
+    pub fn clear(&mut self) {
+        self.dense.cells.fill(0);
+        (self.hashed, self.private, self.huge, self.recent) = Default::default();
+        self.restored = 0;
+    }
+
+    /// Up to about twice so many keys that have facts. A hash table lists its keys in no order, so its first will do.
+    pub fn sample(&self, count: usize, random: &mut fastrand::Rng) -> Vec<u64> {
+        let mut keys: Vec<u64> = self.facts().take(count).map(|fact| fact.0).collect();
+        if self.dense.volume() > 0 {
+            // Cells near the corner are the cheapest to check.
+            let cell = |turn: usize| self.dense.key(self.dense.sides.map(|side| random.u64(..side) >> (turn % 8)));
+            keys.extend((0..4 * count).filter_map(cell).filter(|&key| self.get(key).is_some()).take(count));
+        }
+        keys
+    }
+
     pub fn restore(&mut self, key: u64, fact: Fact, limits: &Limits) -> Result<(), Stop> {
         self.restored += 1;
         self.take(key, fact, limits)

@@ -3,6 +3,7 @@
 //! Each part keeps its own tables, and asks the engine for moves. [`Theory`] sends a question to the part that the
 //! position's ending rule needs. Nothing here draws or words an explanation.
 
+pub mod audit;
 mod bare;
 mod best;
 pub mod compounds;
@@ -39,6 +40,8 @@ pub struct Theory {
     pub misere: MiserePlay,
     pub every: Every,
     pub loopy: LoopyPlay,
+    pub auditor: audit::Auditor,
+    pub seeker: proofs::Seeker,
 }
 
 impl Default for Theory {
@@ -48,6 +51,8 @@ impl Default for Theory {
             misere: MiserePlay::new(measures.clone()),
             every: Every { measures: measures.clone() },
             loopy: LoopyPlay::default(),
+            auditor: Default::default(),
+            seeker: Default::default(),
             measures,
         }
     }

@@ -14,6 +14,10 @@ const MOVES_PER_POSITION: u64 = 16;
 pub struct Unclaimed<'a> {
     pub engine: &'a mut Engine,
     pub solver: Solver,
+    /// `Options` or `Bare`.
+    pub rule: Rule,
+    /// Whether the turns of the rules' loops count as work too, which slows them.
+    pub is_metered: bool,
     /// Every part that has been met, if those are wanted.
     pub reached: Option<IndexSet<Part, FxBuildHasher>>,
     /// In moves. Once it is spent, the search ends as at a limit.
@@ -22,8 +26,13 @@ pub struct Unclaimed<'a> {
 
 impl<'a> Unclaimed<'a> {
     pub fn new(engine: &'a mut Engine, work: u64) -> Self {
-        let solver = Solver::new(engine.limits().clone());
-        Unclaimed { engine, solver, reached: None, work_left: work }
+        Unclaimed::resume(engine, None, work)
+    }
+
+    /// With the tables of an earlier one, if there was one.
+    pub fn resume(engine: &'a mut Engine, solver: Option<Solver>, work: u64) -> Self {
+        let solver = solver.unwrap_or_else(|| Solver::new(engine.limits().clone()));
+        Unclaimed { engine, solver, rule: Rule::Options, is_metered: false, reached: None, work_left: work }
     }
 }
 
@@ -41,7 +50,7 @@ impl Game for Unclaimed<'_> {
     fn expand(&mut self, part: Part, options: &mut Options) -> Result<Option<u64>> {
         self.engine.refuse_loopy(part)?;
         self.reached.iter_mut().for_each(|reached| _ = reached.insert(part));
-        self.engine.emit(Rule::Options, part, options)?;
+        self.engine.emit(self.rule, part, options)?;
         self.work_left = self.work_left.saturating_sub(options.entries.len() as u64 + MOVES_PER_POSITION);
         if self.work_left == 0 { Err(Diagnostic::limit("the work allowed for a table was spent")) } else { Ok(None) }
     }

@@ -10,9 +10,13 @@ use super::unclaimed::Unclaimed;
 use crate::bytecode::Rule;
 use crate::diagnostic::{Diagnostic, Result, Span, counted};
 use crate::engine::Engine;
+use crate::engine::audit::Belief;
 use crate::runtime::Value;
 use crate::runtime::builtins::queries::record;
 use crate::solver::{self, Options, Part, RulesetId};
+
+/// A false clause, and what it gets wrong.
+pub type Failure = (Span, String);
 
 impl Unclaimed<'_> {
     fn xor(&mut self, mut parts: impl Iterator<Item = Part>) -> Result<u64> {
@@ -23,29 +27,15 @@ impl Unclaimed<'_> {
         position.terms().try_fold(0, |sum, term| Ok(sum ^ (solver::value(self, term.part)? * (term.copies % 2) as u64)))
     }
 
-    /// How the first false claim about a part fails, if there is one.
-    fn test(&mut self, part: Part, applied: &mut FxHashSet<Span>) -> Result<Option<(Span, String)>> {
+    /// How the first false formula or reduction fails at a part, if there is one.
+    pub fn test_values(&mut self, part: Part, applied: &mut FxHashSet<Span>) -> Result<Option<Failure>> {
         self.engine.limits().poll()?;
         let (game, value) = (self.engine.game(part.family).clone(), solver::value(self, part)?);
         self.engine.require(part)?;
-        if let Some((clause, claimed)) = self.claim(!game.sg_formulas.is_empty(), Rule::Sg, part)? {
-            applied.insert(game.sg_formulas[clause].span);
-            if claimed != value {
-                return Ok(Some((
-                    game.sg_formulas[clause].span,
-                    format!("this gives {claimed}, but the moves give {value}"),
-                )));
-            }
-        }
-        if let Some((clause, claimed)) = self.claim(!game.losing_formulas.is_empty(), Rule::Losing, part)? {
-            applied.insert(game.losing_formulas[clause].span);
-            if (claimed != 0) != (value == 0) {
-                let truth = if value == 0 {
-                    "this says false, but the player to move loses"
-                } else {
-                    "this says true, but the player to move wins"
-                };
-                return Ok(Some((game.losing_formulas[clause].span, truth.into())));
+        for (clause, mistake) in self.engine.judge_formulas(part, Belief::Is(value))? {
+            applied.insert(clause);
+            if let Some(mistake) = mistake {
+                return Ok(Some((clause, mistake)));
             }
         }
         let mut parts = Options::default();
@@ -59,6 +49,15 @@ impl Unclaimed<'_> {
                 return Ok(Some((game.reductions[clause].span, text)));
             }
         }
+        Ok(None)
+    }
+
+    /// The same for any claim.
+    fn test(&mut self, part: Part, applied: &mut FxHashSet<Span>) -> Result<Option<Failure>> {
+        if let Some(failure) = self.test_values(part, applied)? {
+            return Ok(Some(failure));
+        }
+        let (game, value) = (self.engine.game(part.family).clone(), solver::value(self, part)?);
         let Some(first) = game.strategies.first() else { return Ok(None) };
         let outcome_only = game.sg_formulas.is_empty() && !game.losing_formulas.is_empty();
         for goal in 0..if outcome_only { value.min(1) } else { value } {
@@ -73,10 +72,6 @@ impl Unclaimed<'_> {
             };
         }
         Ok(None)
-    }
-
-    fn claim(&mut self, present: bool, rule: Rule, part: Part) -> Result<Option<(usize, u64)>> {
-        if present { self.engine.formula(rule, part) } else { Ok(None) }
     }
 
     fn strategy_reaching(&mut self, part: Part, goal: u64) -> Result<Option<usize>> {
@@ -107,10 +102,10 @@ pub fn verify(engine: &mut Engine, measures: &Measures, position: &Value) -> Res
     Ok(record(&format!("verified on {}", counted(reached.len(), "position")), [reached.len().into()]))
 }
 
-fn nearest_the_end(
+pub fn nearest_the_end(
     engine: &mut Engine,
     measures: &Measures,
-    mut failures: Vec<(Part, (Span, String))>,
+    mut failures: Vec<(Part, Failure)>,
     reached: usize,
 ) -> Result<Diagnostic> {
     let heights: Vec<u64> = measures.with_wholes(engine, |wholes, bare| {
@@ -118,17 +113,9 @@ fn nearest_the_end(
     })?;
     let nearest = (0..heights.len()).min_by_key(|&at| (heights[at], failures[at].0)).unwrap_or(0);
     let (part, (span, text)) = failures.swap_remove(nearest);
-    let shown = engine.runtime().quote_part(part);
-    let mut fault = Diagnostic::error(format!("a claim is false at {shown}"))
-        .label(span, text)
-        .note(format!(
-            "claims fail on {} of {}; this one is nearest the end",
-            heights.len(),
-            counted(reached, "position")
-        ))
-        .help(format!("mend the clause, or narrow it with `if`; `moves({shown})` shows what the rules allow"));
-    fault.names_position = true;
-    Ok(fault)
+    let note =
+        format!("claims fail on {} of {}; this one is nearest the end", heights.len(), counted(reached, "position"));
+    Ok(engine.false_claim(part, span, text).note(note))
 }
 
 fn warn_of_idle_claims(engine: &mut Engine, reached: &IndexSet<Part, FxBuildHasher>, mut applied: FxHashSet<Span>) {

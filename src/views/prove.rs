@@ -3,7 +3,7 @@
 use super::guess::Guesser;
 use crate::diagnostic::{Diagnostic, Result, Sources, Span, abridged, counted};
 use crate::engine::Engine;
-use crate::proof::{Family, Knowledge, MOST_TRACKS, Obstacle, System, Theorem};
+use crate::proof::{Family, Knowledge, MOST_TRACKS, Obstacle, Point, System, Theorem};
 use crate::render::{self, Format};
 use crate::runtime::Value;
 use crate::runtime::builtins::queries::record;
@@ -59,7 +59,7 @@ impl Proving<'_> {
     fn family(&self, subject: &Value, length: Option<i64>) -> Result<Family> {
         let Some(ruleset) = subject.ruleset().normal() else {
             return Err(Diagnostic::error("`prove` serves normal play only")
-                .help("for misère play of one position, forbid the last move with a guard, and prove that game"));
+                .help("for misère play of a game that never splits, give each position that has no move one move to `empty`, and prove that game"));
         };
         let name = self.engine.runtime().quote_ruleset(ruleset);
         let is_list = |ty: &Type| matches!(ty, Type::List(item) if matches!(**item, Type::Int | Type::Bool));
@@ -113,6 +113,14 @@ impl Proving<'_> {
         format!("`{}` (line {line} of {})", abridged(first), self.sources.name(span.source))
     }
 
+    /// The point is in the system of a family.
+    fn position_at(&mut self, family: &Family, point: &Point) -> String {
+        let numbers: Vec<u64> = point.numbers.iter().map(|&number| number.try_into().unwrap_or(u64::MAX)).collect();
+        let system = System::of(self.engine, family.clone());
+        let part = system.ok().and_then(|system| part_of(self.engine, &system.rules[point.family].family, &numbers));
+        part.map_or("a position beyond the largest int".into(), |part| self.engine.runtime().quote_part(part))
+    }
+
     /// A stop and a false claim are errors.
     fn obstacle(&mut self, family: &Family, obstacle: Obstacle) -> Result<String> {
         Ok(match obstacle {
@@ -121,21 +129,13 @@ impl Proving<'_> {
             Obstacle::Game(span, what) => format!("{} {what}", self.quoted(span)),
             Obstacle::NotLinear(span, what) => format!("the rules must be linear, but {} {what}", self.quoted(span)),
             Obstacle::Fault(span, what, point) => {
-                let numbers: Vec<u64> =
-                    point.numbers.iter().map(|&number| number.try_into().unwrap_or(u64::MAX)).collect();
-                let family = System::of(self.engine, family.clone())
-                    .map(|mut system| system.rules.swap_remove(point.family).family);
-                let part = family.ok().and_then(|family| part_of(self.engine, &family, &numbers));
-                let place = part
-                    .map_or("a position beyond the largest int".into(), |part| self.engine.runtime().quote_part(part));
-                format!("at {place}, {} {what}", self.quoted(span))
+                format!("at {}, {} {what}", self.position_at(family, &point), self.quoted(span))
             }
-            Obstacle::Endless(span) => {
-                format!(
-                    "play may not end: no weighted sum of the fields, nor several in order, falls with {} and the other moves",
-                    self.quoted(span)
-                )
-            }
+            Obstacle::Endless(span, point) => format!(
+                "play may not end: no weighted sum of the fields, nor several in order, falls with {} at {}, and with the other moves",
+                self.quoted(span),
+                self.position_at(family, &point)
+            ),
             Obstacle::NoAutomaton => "the rules are linear and play ends, but no automaton fitted the table".into(),
             Obstacle::TooLarge => "the automata of the rules grow too large; large factors and divisors do that".into(),
         })

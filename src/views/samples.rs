@@ -136,7 +136,7 @@ impl Sampler<'_> {
                 return Ok(fold(period, period.start as i64, cycle, "proved"));
             };
             let title = format!("the value at {name} = {heap} breaks the period that the moves prove");
-            self.engine.warn(Diagnostic::warning(title).help("a `formula` or a `reduce` is false; run `verify`"));
+            return Err(Diagnostic::error(title).help("a `formula` or a `reduce` is false; run `verify`"));
         }
         let known = samples.values.iter().rposition(Option::is_none).map_or(0, |missing| missing + 1);
         let values = self.engine.limits().gather(samples.values[known..].iter().flatten().copied())?;

@@ -77,7 +77,8 @@ def test_wrong_arguments_are_named(s):
 def test_settings_reach_the_program():
     liar = "game Liar { state n; move take if n > 0 -> Self(n - 1); formula sg -> 9 }; sg(Liar(3))"
     assert sprague.Session(plain=True).eval(liar) == 1
-    assert sprague.Session().eval(liar) == 9
+    with pytest.raises(sprague.Error, match="a claim is false"):
+        sprague.Session().eval(liar)
     assert sprague.Session(args=["a", "b"]).eval("args") == ["a", "b"]
     assert "Sprague-Grundy" in sprague.Session().help("sg")
 

@@ -51,7 +51,7 @@ pub fn lower_stretch(
         for (clause, slide) in &others {
             this.span = clause.span;
             let (outer, last) = clause.binders.split_at(clause.binders.len().saturating_sub(1));
-            this.binders(outer, None, &mut |this| {
+            this.bindings(clause, outer, None, &mut |this| {
                 if slide.as_ref().and_then(|slide| this.window(&mut stretch, clause, slide)).is_none() {
                     this.binders(last, None, &mut |this| this.listed(&stretch, clause));
                 }
@@ -244,7 +244,11 @@ impl Builder<'_> {
             Kind::Local(id) => id.0 < game.layout.parameters.len(),
             _ => !matches!(inner.kind, Kind::Int(_) | Kind::Arithmetic(..) | Kind::Unary(..)),
         });
-        if is_more || game.loopy || !game.requires.is_empty() || !game.layout.fields.iter().all(|field| field.natural) {
+        if is_more
+            || !self.context.inlined(ruleset).formula
+            || !game.requires.is_empty()
+            || !game.layout.fields.iter().all(|field| field.natural)
+        {
             return None;
         }
         let zero = self.constant(0);

@@ -6,6 +6,7 @@ use super::path::{Jump, Path, Paths, Symbol, fold, map, only, then};
 use super::{FIRST_INNER, Family, Fault, Surroundings, Target};
 use crate::automata::{Atom, Linear, Track};
 use crate::diagnostic::Span;
+use crate::effects::Effects;
 use crate::math::integer::Operator;
 use crate::proof::{Knowledge, Obstacle, Result, known_of};
 use crate::runtime::Value;
@@ -18,6 +19,10 @@ use crate::types::Type;
 
 /// So many expressions are evaluated for one game.
 const FUEL: usize = 200_000;
+/// The numbers in one symbol. A loop may put 512 such together before that is seen, which takes some 100 MB.
+pub const LARGEST_SYMBOL: usize = 2048;
+/// Copying this many numbers or atoms takes about as long as evaluating an expression.
+const COPIES_PER_STEP: usize = 32;
 const DEEPEST_CALL: usize = 24;
 pub const MOST_PARTS: usize = 8;
 pub const TOO_MANY_CASES: &str = "has too many cases";
@@ -35,6 +40,17 @@ pub struct Evaluator<'a> {
     pub next_track: Track,
     fuel: usize,
     depth: usize,
+    /// How many of the expressions in progress hold a position, and so may drop it.
+    holders: usize,
+}
+
+fn holds_position(expr: &Expr) -> bool {
+    let has_position = |expr: &Expr| expr.ty.has(&|ty| *ty == Type::Position);
+    match &expr.kind {
+        Kind::Let(_, value) | Kind::Assign(_, _, value) | Kind::Edit(_, _, Some(value)) => has_position(value),
+        Kind::Call(_, arguments) if arguments.iter().any(has_position) => true,
+        _ => expr.ty != Type::Position && has_position(expr),
+    }
 }
 
 impl<'a> Evaluator<'a> {
@@ -56,6 +72,7 @@ impl<'a> Evaluator<'a> {
             next_track: FIRST_INNER,
             fuel: FUEL,
             depth: 0,
+            holders: 0,
         }
     }
 
@@ -86,15 +103,22 @@ impl<'a> Evaluator<'a> {
 
     pub fn evaluate(&mut self, path: Path, expr: &Expr) -> Result<Paths<Symbol>> {
         self.spend(expr.span)?;
-        match expr.kind {
-            Kind::Int(n) => return only(path, Symbol::Number(i128::from(n).into())),
-            Kind::Local(id) => return only(path.clone(), path.locals[&id].clone()),
-            _ => {}
-        }
-        let Some(locals) = self.constants_of(&path, expr) else {
-            return stacker::maybe_grow(1 << 17, 1 << 21, || self.open(path, expr));
+        let holds = usize::from(holds_position(expr));
+        self.holders += holds;
+        let paths = match expr.kind {
+            Kind::Int(n) => only(path, Symbol::Number(i128::from(n).into())),
+            Kind::Local(id) => only(path.clone(), path.locals[&id].clone()),
+            _ if let Some(locals) = self.constants_of(&path, expr) => self.constant(path, expr, &locals),
+            _ => stacker::maybe_grow(1 << 17, 1 << 21, || self.open(path, expr)),
         };
-        self.constant(path, expr, &locals)
+        self.holders -= holds;
+        // Large symbols and long paths are copied at each step, so they cost fuel too.
+        for (path, symbol) in paths.iter().flatten() {
+            let size = symbol.size();
+            let cost = if size > LARGEST_SYMBOL { FUEL } else { (size + path.atoms.len()) / COPIES_PER_STEP };
+            self.fuel = self.fuel.checked_sub(cost).ok_or(Obstacle::NotLinear(expr.span, TOO_MANY_CASES))?;
+        }
+        paths
     }
 
     pub fn constant(&mut self, path: Path, expr: &Expr, locals: &[(LocalId, Value)]) -> Result<Paths<Symbol>> {
@@ -207,12 +231,16 @@ impl<'a> Evaluator<'a> {
             Kind::Call(id, arguments) => {
                 then(self.all(path, arguments)?, |path, arguments| self.call(path, *id, arguments, span))
             }
-            Kind::Position { ruleset, fields, .. } => then(self.number(path, ruleset)?, |path, named| {
+            Kind::Position { ruleset, fields, outside } => then(self.number(path, ruleset)?, |path, named| {
                 let named = named.known().and_then(|scalar| PlayedRuleset::from_scalar(scalar as i64).normal());
                 let named = named.ok_or(Obstacle::NotLinear(ruleset.span, "picks its ruleset by the position"))?;
                 then(self.all(path, fields)?, |path, values| {
                     let typed = values.into_iter().zip(fields.iter().map(|field| field.ty.clone()));
-                    only(path, Symbol::Parts(vec![self.target(named, typed, span)?]))
+                    let target = self.target(named, typed, span)?;
+                    if self.holders > 0 {
+                        self.note_faults_of_building(&path, &target, *outside, span);
+                    }
+                    only(path, Symbol::Parts(vec![target]))
                 })
             }),
             Kind::Fold(how @ (Fold::Any | Fold::All), steps, item) => {
@@ -226,6 +254,14 @@ impl<'a> Evaluator<'a> {
             Kind::Let(pattern, value) => then(self.evaluate(path, value)?, |mut path, symbol| {
                 self.bind(&mut path, pattern, symbol, span).and_then(|()| only(path, Symbol::default()))
             }),
+            // The value is found first here, but after the indices and the old value when the rules run.
+            Kind::Assign(place, operator, value)
+                if (operator.is_some() || !place.path.is_empty())
+                    && !Effects::of_all(place.path.iter().map(|step| &step.0).chain([&**value]))
+                        .is_self_contained() =>
+            {
+                Err(Obstacle::NotLinear(span, "assigns or jumps in the middle of an assignment"))
+            }
             Kind::Assign(place, operator, value) => then(self.evaluate(path, value)?, |path, new| {
                 self.change(path, place, &mut |this, path, old| match operator {
                     Some(operator) => {
@@ -359,6 +395,13 @@ impl<'a> Evaluator<'a> {
         let index = known.unwrap_or(self.families.len());
         self.families.extend(known.is_none().then_some(family));
         Ok(Target { family: index, numbers })
+    }
+
+    /// A move's target is tested later, but a position that is built and then dropped can fault too.
+    fn note_faults_of_building(&mut self, path: &Path, target: &Target, is_outside: bool, span: Span) {
+        for (atom, what) in target.breaches(is_outside) {
+            self.faults.push(Fault { atoms: path.clone().with(atom).atoms, span, what });
+        }
     }
 
     pub fn parts_of(&mut self, position: &Symbol, span: Span) -> Result<Vec<Target>> {

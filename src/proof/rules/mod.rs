@@ -14,7 +14,7 @@ use std::sync::Arc;
 use self::expr::Evaluator;
 pub use self::path::Symbol;
 use self::path::{Path, then};
-use super::{Claims, MOST_TRACKS, Obstacle, Result};
+use super::{Claims, MOST_TRACKS, Obstacle, Result, allowed_in};
 use crate::automata::{Atom, Conjunction, Linear, Track};
 use crate::diagnostic::Span;
 use crate::runtime::{Runtime, Value};
@@ -34,7 +34,7 @@ pub trait Surroundings {
 }
 
 /// The positions of a ruleset whose lists have certain lengths.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Family {
     pub ruleset: RulesetId,
     pub lengths: Vec<usize>,
@@ -48,11 +48,28 @@ pub struct Target {
     pub numbers: Vec<Linear>,
 }
 
+impl Target {
+    /// The ways in which it may be no allowed position, each with its wording.
+    pub fn breaches(&self, tests_requires: bool) -> Vec<(Atom, &'static str)> {
+        let negative = |number: &Linear| (Atom::Natural(-number.clone() - 1), "makes a number negative");
+        let mut breaches: Vec<_> = self.numbers.iter().map(negative).collect();
+        if tests_requires {
+            let cases = vec![vec![Atom::Relation(allowed_in(self.family), self.numbers.clone())]];
+            let is_forbidden = Atom::Any { cases, inner: Track::MAX, holds: false };
+            breaches.push((is_forbidden, "leads to a position that a `require` forbids"));
+        }
+        breaches.retain(|breach| breach.0.decided() != Some(false));
+        breaches
+    }
+}
+
 /// Each solution of the atoms is a move to the sum of the parts.
 pub struct Case {
     pub clause: usize,
     pub atoms: Conjunction,
     pub binders: Vec<Symbol>,
+    /// The rules list a clause's moves in the dictionary order of these. Two solutions of one rank are one move.
+    pub rank: Vec<Linear>,
     pub parts: Vec<Target>,
 }
 

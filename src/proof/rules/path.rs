@@ -64,6 +64,15 @@ impl Symbol {
         }
     }
 
+    /// In numbers. A known value is shared, and so counts as one.
+    pub fn size(&self) -> usize {
+        match self {
+            Symbol::Items(items) => 1 + items.iter().map(Symbol::size).sum::<usize>(),
+            Symbol::Parts(parts) => parts.iter().map(|part| part.numbers.len()).sum(),
+            _ => 1,
+        }
+    }
+
     /// The forms in it.
     pub fn forms(&self) -> Vec<&Linear> {
         match self {

@@ -57,6 +57,7 @@ pub fn count_losing(engine: &mut Engine, theory: &Theory, arguments: &[Value]) -
     if may_prove && volume > SEARCHED && engine.theorem_of(&family).is_none() {
         match prove(engine, family.clone(), Knowledge::Outcomes, Budget::FULL) {
             Err(Obstacle::FalseClaim(refutation)) => return Err(false_claim(engine, &family, &refutation)),
+            Err(Obstacle::Stopped(stop)) => return Err(stop.into()),
             _ => engine.limits().poll()?,
         }
     }

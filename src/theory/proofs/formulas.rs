@@ -3,74 +3,62 @@
 use std::rc::Rc;
 
 use super::{Success, part_of};
-use crate::bytecode::Rule;
 use crate::check::{self, Entry, Environment, Mistakes};
 use crate::diagnostic::{Diagnostic, Result, Sources};
 use crate::engine::Engine;
-use crate::proof::{Family, Knowledge, Obstacle, Point, Proof, Refutation, Theorem};
+use crate::engine::audit::Belief;
+use crate::proof::{Family, Obstacle, Point, Proof, Refutation, Theorem};
 use crate::runtime::Discard;
 use crate::syntax;
 use crate::tree::Program;
 use crate::types::Type;
 
 const SAMPLES: u64 = 2000;
+/// About a second.
+const STEPS_FOR_SAMPLES: u64 = 1 << 25;
 
-fn rule_for(is_of_value: bool) -> Rule {
-    if is_of_value { Rule::Sg } else { Rule::Losing }
-}
-
-/// Tests formulas against a proof, on positions of every size, many of them lost.
-pub fn sample(engine: &mut Engine, proof: &Rc<Proof>, knowledge: Knowledge) -> std::result::Result<(), Obstacle> {
+/// Tests formulas against a proof: on positions of every size, many of them lost, and on some that they have answered for.
+pub fn sample(engine: &mut Engine, proof: &Rc<Proof>) -> std::result::Result<(), Obstacle> {
     let theorem = Theorem { proof: proof.clone(), family: 0 };
-    let rules = theorem.rules();
-    let is_of_value = knowledge == Knowledge::Values;
-    for numbers in theorem.samples(SAMPLES, 60) {
-        engine.limits().poll()?;
-        let part = part_of(engine, &rules.family, &numbers);
-        // A formula may overflow where the rules do not.
-        let Some(Ok(Some((_, claimed)))) = part.map(|part| engine.formula(rule_for(is_of_value), part)) else {
-            continue;
-        };
+    let family = &theorem.rules().family;
+    let stored = engine.stored_parts(family.ruleset, SAMPLES as usize, &mut fastrand::Rng::with_seed(1));
+    let stored = stored.into_iter().filter_map(|part| theorem.numbers(&engine.runtime().store.unpack(part)));
+    let stored: Vec<Vec<u64>> = stored.filter(|numbers| theorem.covers(numbers)).collect();
+    let mut steps = STEPS_FOR_SAMPLES;
+    for numbers in theorem.samples(SAMPLES, 60).chain(stored) {
+        let Some(part) = part_of(engine, family, &numbers) else { continue };
         let value = theorem.value(&numbers);
-        let holds = if is_of_value {
-            value.map_or(claimed != 0, |value| value == claimed)
-        } else {
-            (claimed != 0) == (value == Some(0))
-        };
-        if !holds {
+        // A formula may overflow where the rules do not, or take for ever on huge numbers.
+        let refuted = engine.trial(&mut steps, |engine| engine.false_formula(part, truth_of(value)));
+        engine.limits().poll()?;
+        if let Ok(Some(Some(_))) = refuted {
             let point = Point { family: 0, numbers: numbers.into_iter().map(u128::from).collect() };
-            return Err(Obstacle::FalseClaim(Refutation { point, is_of_value, value }));
+            return Err(Obstacle::FalseClaim(Refutation { point, is_of_value: true, value }));
         }
     }
     Ok(())
+}
+
+/// As `Refutation::value` has it.
+fn truth_of(value: Option<u64>) -> Belief {
+    value.map_or(Belief::of_outcome(true), Belief::Is)
 }
 
 /// As `verify` words it.
 pub fn false_claim(engine: &mut Engine, family: &Family, refutation: &Refutation) -> Diagnostic {
     let numbers: Vec<u64> =
         refutation.point.numbers.iter().map(|&number| number.try_into().unwrap_or(u64::MAX)).collect();
-    let game = engine.game(family.ruleset).clone();
-    let clauses = if refutation.is_of_value { &game.sg_formulas } else { &game.losing_formulas };
-    let help = "mend the clause, or narrow it with `if`";
-    let Some(part) = part_of(engine, family, &numbers) else {
-        let title = format!("a claim is false beyond the largest int, at {:?}", refutation.point.numbers);
-        return Diagnostic::error(title).label(clauses[0].span, "here, or in a later formula").help(help);
-    };
-    let (clause, claimed) = match engine.formula(rule_for(refutation.is_of_value), part) {
-        Ok(found) => found.unwrap_or_default(),
-        Err(fault) => return fault,
-    };
-    let text = match (refutation.is_of_value, refutation.value) {
-        (true, Some(value)) => format!("this gives {claimed}, but the moves give {value}"),
-        (true, None) => "this gives 0, but the player to move wins".into(),
-        (false, Some(0)) => "this says false, but the player to move loses".into(),
-        (false, _) => "this says true, but the player to move wins".into(),
-    };
-    let shown = engine.runtime().quote_part(part);
-    let mut fault =
-        Diagnostic::error(format!("a claim is false at {shown}")).label(clauses[clause].span, text).help(help);
-    fault.names_position = true;
-    fault
+    let part = part_of(engine, family, &numbers);
+    match part.map_or(Ok(None), |part| engine.false_formula(part, truth_of(refutation.value))) {
+        Ok(Some(fault)) | Err(fault) => fault,
+        Ok(None) => {
+            let game = engine.game(family.ruleset);
+            let clauses = if refutation.is_of_value { &game.sg_formulas } else { &game.losing_formulas };
+            Diagnostic::error(format!("a claim is false beyond the largest int, at {:?}", refutation.point.numbers))
+                .label(clauses.first().map_or(game.span, |clause| clause.span), "here, or in a later formula")
+                .help("mend the clause, or narrow it with `if`")
+        }
+    }
 }
 
 /// Whether a `formula` clause, which names only fields and built-ins, is true of every position. `None` if that cannot be told.

@@ -3,26 +3,25 @@
 mod counting;
 mod formulas;
 mod periods;
+mod unasked;
 
 use std::rc::Rc;
 
 pub use counting::count_losing;
 pub use formulas::{false_claim, judge_clause};
-use indexmap::IndexSet;
 pub use periods::PeriodProver;
+pub use unasked::Seeker;
 
 use super::unclaimed::Unclaimed;
 use crate::automata::Effort;
-use crate::bytecode::Rule;
-use crate::diagnostic::Result;
+use crate::diagnostic::Halt;
+use crate::effects::{Cost, Numbers};
 use crate::engine::Engine;
-use crate::engine::proved::Sought;
 use crate::limits::Stop;
 use crate::proof::{Claims, Family, Knowledge, Obstacle, Proof, Prover, System, Table};
 use crate::runtime::Value;
 use crate::runtime::list::Storage;
-use crate::solver::bare::parts_of;
-use crate::solver::{self, Options, Part};
+use crate::solver::{self, Part};
 use crate::types::Type;
 
 /// How much a proof may take: in transitions of automata, and in moves for the table.
@@ -36,12 +35,11 @@ impl Budget {
     /// Some seconds, when no automaton fits.
     pub const FULL: Budget = Budget { effort: 120_000_000, table: 200_000_000 };
     pub const SMALL: Budget = Budget { effort: 8_000_000, table: 20_000_000 };
-}
 
-/// A search that ends within so many moves needs no proof.
-const PROBE_WORK: u64 = 1_000_000;
-const NEAR_POSITIONS: usize = 256;
-const FEW_MOVES: usize = 128;
+    fn share(self, share: f64) -> Budget {
+        Budget { effort: (self.effort as f64 * share) as u64, table: (self.table as f64 * share) as u64 }
+    }
+}
 
 pub struct Success {
     pub prover: Prover,
@@ -69,16 +67,35 @@ pub fn part_of(engine: &mut Engine, family: &Family, numbers: &[u64]) -> Option<
     runtime.store.pack(family.ruleset, &fields, &runtime.limits).ok()
 }
 
-impl Unclaimed<'_> {
+impl<'a> Unclaimed<'a> {
+    /// For the tables of a system. They hold positions that no question may ever reach, whatever their rules cost.
+    fn for_tables(engine: &'a mut Engine, system: &System, work: u64) -> Self {
+        let is_brief = system.rules.iter().all(|rules| {
+            let cost = Cost { program: engine.program(), game: &rules.game, numbers: Numbers::Small };
+            rules.game.moves.iter().all(|clause| cost.is_brief_move(clause))
+        });
+        Unclaimed { is_metered: !is_brief, ..Unclaimed::new(engine, work) }
+    }
+
     /// `None` if the work is spent, or the rules fail.
-    fn value_within_work(&mut self, part: Part) -> std::result::Result<Option<u64>, Stop> {
-        let value = solver::value(self, part).ok();
-        self.engine.limits().poll().map(|()| value)
+    fn value_within_work(&mut self, part: Part) -> Result<Option<u64>, Stop> {
+        let limits = self.engine.limits().clone();
+        let mut steps = self.work_left;
+        let value = match self.is_metered {
+            true => limits.within(&mut steps, || solver::value(self, part)),
+            false => solver::value(self, part),
+        };
+        self.work_left = self.work_left.min(steps);
+        limits.poll()?;
+        match value {
+            Err(fault) if fault.is(Halt::Stopped(Stop::Memory)) => Err(Stop::Memory),
+            value => Ok(value.ok()),
+        }
     }
 }
 
 impl Table for Unclaimed<'_> {
-    fn value(&mut self, family: &Family, numbers: &[u64]) -> std::result::Result<Option<u64>, Stop> {
+    fn value(&mut self, family: &Family, numbers: &[u64]) -> Result<Option<u64>, Stop> {
         self.work_left = self.work_left.saturating_sub(8);
         let part = part_of(self.engine, family, numbers).filter(|_| self.work_left > 0);
         part.map_or(Ok(None), |part| self.value_within_work(part))
@@ -89,7 +106,16 @@ impl Table for Unclaimed<'_> {
     }
 }
 
-fn prover(engine: &mut Engine, system: System, effort: u64) -> std::result::Result<Prover, Obstacle> {
+/// The constants in the rules are computed on the way, within the budget.
+fn read_rules(engine: &mut Engine, family: &Family, budget: Budget) -> Result<System, Obstacle> {
+    let limits = engine.limits().clone();
+    let mut steps = budget.table;
+    let system = limits.within(&mut steps, || System::of(engine, family.clone()));
+    limits.poll()?;
+    if steps == 0 { Err(Obstacle::TooLarge) } else { system }
+}
+
+fn prover(engine: &mut Engine, system: System, effort: u64) -> Result<Prover, Obstacle> {
     Prover::new(system, Effort { limits: engine.limits().clone(), left: effort })
 }
 
@@ -100,13 +126,8 @@ fn claims_of(engine: &mut Engine, system: &System, family: usize, knowledge: Kno
 }
 
 /// The engine answers by what is proved from then on.
-pub fn prove(
-    engine: &mut Engine,
-    family: Family,
-    wanted: Knowledge,
-    budget: Budget,
-) -> std::result::Result<Success, Obstacle> {
-    let system = System::of(engine, family)?;
+pub fn prove(engine: &mut Engine, family: Family, wanted: Knowledge, budget: Budget) -> Result<Success, Obstacle> {
+    let system = read_rules(engine, &family, budget)?;
     let mut prover = prover(engine, system, budget.effort)?;
     let system = prover.system.clone();
     let mut best = None;
@@ -118,7 +139,7 @@ pub fn prove(
     }
     let proof = match best {
         Some(proof) if proof.knowledge >= wanted => proof,
-        best => prover.by_learning(&mut Unclaimed::new(engine, budget.table), wanted, best)?,
+        best => prover.by_learning(&mut Unclaimed::for_tables(engine, &system, budget.table), wanted, best)?,
     };
     prover.effort.left = Budget::SMALL.effort;
     let mut success = Success { prover, proof: Rc::new(proof), claims: Vec::new(), has_sampled_claim: false };
@@ -128,58 +149,12 @@ pub fn prove(
         match claims.map(|claims| success.prover.judge(&success.proof, &claims)).transpose()?.flatten() {
             Some(is_total) => success.claims.extend(is_total.then_some(knowledge)),
             None if clauses.is_empty() => {}
-            None => {
-                formulas::sample(engine, &success.proof, knowledge)?;
-                success.has_sampled_claim = true;
-            }
+            None => success.has_sampled_claim = true,
         }
+    }
+    if success.has_sampled_claim {
+        formulas::sample(engine, &success.proof)?;
     }
     engine.adopt(&success.proof);
     Ok(success)
-}
-
-/// Whether the positions near a heap have few moves, and each cuts it by a good fraction. Such play meets only a thin
-/// scatter of the smaller heaps, though perhaps more than a probe can visit.
-fn shrinks_fast(engine: &mut Engine, heap: Part) -> bool {
-    let size = |engine: &Engine, part: Part| match &engine.runtime().store.unpack(part)[..] {
-        [Value::Int(size)] => Some(size.unsigned_abs()),
-        _ => None,
-    };
-    let (mut near, mut options) = (IndexSet::from([heap]), Options::default());
-    for at in 0..NEAR_POSITIONS {
-        let Some(&part) = near.get_index(at) else { break };
-        let Some(before) = size(engine, part).filter(|_| engine.count_moves(part) <= FEW_MOVES) else { return false };
-        options.clear();
-        if engine.emit(Rule::Options, part, &mut options).is_err() {
-            return false;
-        }
-        for option in parts_of(&options.entries) {
-            if size(engine, option).is_none_or(|after| after > before - before / 4) {
-                return false;
-            }
-            near.insert(option);
-        }
-    }
-    true
-}
-
-/// For a question about a part that looks too large for search.
-pub fn seek(engine: &mut Engine, family: Family, part: Part, wanted: Knowledge) -> Result<Sought> {
-    let is_linear = System::of(engine, family.clone()).ok();
-    engine.limits().poll()?;
-    let Some(system) = is_linear else { return Ok(Sought::Done) };
-    if system.is_of_heaps() && shrinks_fast(engine, part)
-        || engine.count_moves(part) < PROBE_WORK as usize
-            && Unclaimed::new(engine, PROBE_WORK).value_within_work(part)?.is_some()
-    {
-        return Ok(Sought::NotNeeded);
-    }
-    if system.is_of_heaps() && PeriodProver::new(family.ruleset).seek(engine)? {
-        return Ok(Sought::Done);
-    }
-    match prove(engine, family.clone(), wanted, Budget::FULL) {
-        Err(Obstacle::Stopped(stop)) => Err(stop.into()),
-        Err(Obstacle::FalseClaim(refutation)) => Err(false_claim(engine, &family, &refutation)),
-        _ => Ok(Sought::Done),
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Unclaimed, prover};
+use super::{Budget, Unclaimed, prover, read_rules};
 use crate::diagnostic::Result;
 use crate::engine::Engine;
 use crate::limits::Stop;
@@ -11,17 +11,20 @@ use crate::proof::{Family, Knowledge, Obstacle, Prover, System, Table};
 use crate::solver::RulesetId;
 use crate::solver::period::{Period, apparent};
 
-/// Together these take about two seconds.
-const EFFORT: u64 = 120_000_000;
-const TABLE_WORK: u64 = 60_000_000;
+/// About two seconds.
+const BUDGET: Budget = Budget { effort: 120_000_000, table: 60_000_000 };
 /// Unasked, so many heaps are looked at in turn.
 const COUNTS: [usize; 3] = [1 << 9, 1 << 12, 1 << 16];
+
+/// Stands for the value of a heap that is not allowed, and fits no period.
+const FORBIDDEN: u64 = u64::MAX;
 
 /// Its effort is shared by all its tries.
 pub struct PeriodProver {
     ruleset: RulesetId,
     /// Made on first use. `Some(None)` if the rules allow no proof.
     prover: Option<Option<Prover>>,
+    effort: u64,
     work_left: u64,
 }
 
@@ -50,7 +53,13 @@ impl Table for Extrapolation<'_> {
 
 impl PeriodProver {
     pub fn new(ruleset: RulesetId) -> PeriodProver {
-        PeriodProver { ruleset, prover: None, work_left: TABLE_WORK }
+        PeriodProver::within(ruleset, 1.0)
+    }
+
+    /// With a share of the usual effort, up to 1.
+    pub(super) fn within(ruleset: RulesetId, share: f64) -> PeriodProver {
+        let Budget { effort, table } = BUDGET.share(share);
+        PeriodProver { ruleset, prover: None, effort, work_left: table }
     }
 
     /// Runs work that any obstacle but a stop merely fails.
@@ -60,13 +69,19 @@ impl PeriodProver {
         work: impl FnOnce(&mut Prover, Unclaimed) -> std::result::Result<(bool, u64), Obstacle>,
     ) -> Result<bool> {
         let prover = self.prover.get_or_insert_with(|| {
-            let system = System::of(engine, Family { ruleset: self.ruleset, lengths: Vec::new() }).ok();
-            prover(engine, system.filter(System::is_of_heaps)?, EFFORT).ok()
+            let system = read_rules(engine, &Family { ruleset: self.ruleset, lengths: Vec::new() }, BUDGET).ok();
+            prover(engine, system.filter(System::is_of_heaps)?, self.effort).ok()
         });
-        let result = prover.as_mut().and_then(|prover| work(prover, Unclaimed::new(engine, self.work_left)).ok());
+        let result = prover.as_mut().map(|prover| {
+            let table = Unclaimed::for_tables(engine, &prover.system, self.work_left);
+            work(prover, table)
+        });
         engine.limits().poll()?;
+        if let Some(Err(Obstacle::Stopped(stop))) = result {
+            return Err(stop.into());
+        }
         let is_proved;
-        (is_proved, self.work_left) = result.unwrap_or((false, self.work_left / 2));
+        (is_proved, self.work_left) = result.and_then(std::result::Result::ok).unwrap_or((false, self.work_left / 2));
         Ok(is_proved)
     }
 
@@ -94,12 +109,11 @@ impl PeriodProver {
             let system = prover.system.clone();
             let mut found = Vec::new();
             for (family, rules) in system.rules.iter().enumerate() {
-                // A heap that is not allowed has a value that fits no period.
                 let mut value = |heap| {
                     if prover.allows(family, &[heap]) {
                         table.value(&rules.family, &[heap])
                     } else {
-                        Ok(Some(u64::MAX))
+                        Ok(Some(FORBIDDEN))
                     }
                 };
                 let values =
@@ -125,6 +139,7 @@ impl PeriodProver {
                     }
                 })?;
             for (ruleset, period, values) in found.into_iter().filter(|_| is_proved) {
+                let values: Vec<_> = values.into_iter().map(|value| (value != FORBIDDEN).then_some(value)).collect();
                 table.engine.adopt_period(ruleset, period, &values);
             }
             Ok((is_proved, table.work_left))

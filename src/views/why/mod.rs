@@ -14,9 +14,10 @@ use super::prove::automaton_of;
 use crate::bytecode::Rule;
 use crate::diagnostic::{Result, counted};
 use crate::engine::Engine;
+use crate::engine::audit::has_own_claims;
 use crate::engine::mentions::leads_to;
 use crate::engine::plan::Formula;
-use crate::proof::Knowledge;
+use crate::proof::{Knowledge, Theorem};
 use crate::render::{left_aligned, right_aligned};
 use crate::runtime::Value;
 use crate::runtime::position::{Outcome, Play};
@@ -32,7 +33,6 @@ const ROWS: usize = 6;
 /// A part with more moves has none listed.
 const MOST_MOVES: usize = 2000;
 
-const FALSE_CLAIM: &str = "A claim is false: run `verify`.";
 const OUT_OF_REACH: &str =
     "The moves are too many or too large to try; a `strategy` clause in the game would name the right one.";
 
@@ -90,9 +90,7 @@ impl Why<'_> {
         }
         let explained = parts.len().min(PARTS_EXPLAINED);
         for &part in &parts[..explained] {
-            if !self.explain_value(part, OPTION_LINES / explained, lines)? {
-                return Ok(());
-            }
+            self.explain_value(part, OPTION_LINES / explained, lines)?;
         }
         if parts.len() > explained {
             lines.extend([
@@ -105,8 +103,7 @@ impl Why<'_> {
             self.explain_xor(position, total, lines, &mut Engine::sg)?;
         }
         if (total == 0) != (outcome == Outcome::Lost) {
-            lines.push(format!("The value is {total}, yet a `formula losing` gives the other outcome. {FALSE_CLAIM}"));
-            return Ok(());
+            return Err(self.engine.misfit(parts[0]));
         }
         if outcome == Outcome::Lost {
             lines.push(
@@ -151,19 +148,17 @@ impl Why<'_> {
             lines.push("Every move from here leads to a won position (N).".into());
         }
         lines.push(String::new());
-        if self.engine.theorem_for(part).is_some() || self.engine.claimed_losing(part)?.is_none() {
-            return self.explain_basis(&[part].into(), lines);
-        }
+        let basis = match self.engine.theorem_for(part).map(|(theorem, _)| basis_of_theorem(theorem)) {
+            Some(basis) => basis,
+            None if self.engine.claimed_losing(part)?.is_some() => self.basis_of_claim(part.family, "formula losing"),
+            None => return self.explain_basis(&[part].into(), lines),
+        };
         let name = brief(&self.engine.runtime().quote_ruleset(part.family));
-        lines.extend([
-            "This rests on:".into(),
-            format!("  {name}  its author's `formula losing`, which `verify` can test"),
-        ]);
+        lines.extend(["This rests on:".into(), format!("  {name}  {basis}")]);
         Ok(())
     }
 
-    /// Says whether the value agrees with the options shown.
-    fn explain_value(&mut self, part: Part, most_lines: usize, lines: &mut Vec<String>) -> Result<bool> {
+    fn explain_value(&mut self, part: Part, most_lines: usize, lines: &mut Vec<String>) -> Result<()> {
         let (value, name) = (self.engine.value(part)?, name_of(self.engine, &part.into()));
         let rules = self.engine.plan(part.family);
         let is_cheap = (rules.is_scalar || self.engine.theorem_for(part).is_some()) && rules.formula != Formula::Kept;
@@ -181,11 +176,13 @@ impl Why<'_> {
                 Some((length, saltus, heap)) => {
                     format!("from that of heap {heap}, since the values rise by {saltus} every {length} heaps")
                 }
-                None if self.engine.theorem_for(part).is_some() => "by the automaton that is proved to give it".into(),
+                None if self.engine.value_by_proof(part).is_some() => {
+                    "by the automaton that is proved to give it".into()
+                }
                 None => "the least that none of its options has (their mex); they are too many to list".into(),
             };
             lines.extend([format!("{name} has the value {value}, {reason}."), String::new()]);
-            return Ok(true);
+            return Ok(());
         }
         let (moves, mut by_value) = (self.engine.first_moves(&part.into(), MOST_MOVES)?, BTreeMap::new());
         for made in &moves {
@@ -212,8 +209,7 @@ impl Why<'_> {
         lines.extend(columns(&rows));
         let mex = (0..).find(|n| values.binary_search(n).is_err()).unwrap_or(0);
         if mex != value {
-            lines.push(format!("  Its options' values give {mex}, yet a claim gives {value}. {FALSE_CLAIM}"));
-            return Ok(false);
+            return Err(self.engine.misfit(part));
         }
         if !moves.is_empty() {
             lines.push(format!(
@@ -222,7 +218,7 @@ impl Why<'_> {
             ));
         }
         lines.push(String::new());
-        Ok(true)
+        Ok(())
     }
 
     fn explain_xor(
@@ -253,8 +249,10 @@ impl Why<'_> {
         Ok(())
     }
 
+    /// Whether a formula gave the part's value. A proof comes first.
     fn has_formula_for(&mut self, part: Part) -> Result<bool> {
-        Ok(self.engine.plan(part.family).formula != Formula::Never && self.engine.formula(Rule::Sg, part)?.is_some())
+        let has_formula = self.engine.plan(part.family).formula != Formula::Never;
+        Ok(has_formula && self.engine.value_by_proof(part).is_none() && self.engine.formula(Rule::Sg, part)?.is_some())
     }
 
     /// The proved period that gave a heap's value, and the heap.
@@ -270,10 +268,12 @@ impl Why<'_> {
         let (mut rows, mut searched) = (IndexSet::new(), BTreeMap::new());
         for &part in parts {
             let basis = match self.period_for(part) {
-                None if let Some((theorem, _)) = self.engine.theorem_for(part) => {
-                    format!("{}, proved from the moves", automaton_of(theorem))
+                None if let Some((theorem, _)) = self.engine.theorem_for(part)
+                    && self.engine.value_by_proof(part).is_some() =>
+                {
+                    basis_of_theorem(theorem)
                 }
-                _ if self.has_formula_for(part)? => "its author's `formula`, which `verify` can test".into(),
+                _ if self.has_formula_for(part)? => self.basis_of_claim(part.family, "formula"),
                 Some((period, _)) => {
                     format!("the period {} from heap {}, proved from the moves", period.length, period.start)
                 }
@@ -290,18 +290,32 @@ impl Why<'_> {
         Ok(())
     }
 
-    fn basis_of_search(&self, ruleset: RulesetId) -> String {
-        let claims = |game: &Game| !game.sg_formulas.is_empty() || !game.reductions.is_empty();
-        let own = self.engine.plan(ruleset);
-        match () {
-            () if self.engine.is_plain()
-                || !leads_to(ruleset, self.engine.program(), self.engine.runtime(), claims) =>
-            {
-                "a search of the moves"
+    fn basis_of_claim(&self, ruleset: RulesetId, clause: &str) -> String {
+        match self.engine.claims_tested(ruleset) {
+            _ if self.engine.game(ruleset).span.source.prelude => format!("its `{clause}`, a known theorem"),
+            None | Some(0) => format!("its author's `{clause}`, which no small position has tested; `verify` can"),
+            Some(count) => {
+                format!("its author's `{clause}`, tested on {} but not proved", counted(count, "small position"))
             }
-            () if own.reduces => "a search, and its author's `reduce`, which `verify` can test",
-            () => "a search, and any `formula` or `reduce` on the way, which `verify` can test",
         }
-        .into()
     }
+
+    fn basis_of_search(&self, ruleset: RulesetId) -> String {
+        let leads_to = |test: fn(&Game) -> bool| leads_to(ruleset, self.engine.program(), self.engine.runtime(), test);
+        let has_claims = |game: &Game| !game.sg_formulas.is_empty() || !game.reductions.is_empty();
+        match () {
+            () if self.engine.is_plain() || !leads_to(has_claims) => "a search of the moves".into(),
+            () if self.engine.plan(ruleset).reduces => {
+                format!("a search, and {}", self.basis_of_claim(ruleset, "reduce"))
+            }
+            () if leads_to(has_own_claims) => {
+                "a search, and any `formula` or `reduce` on the way, tested on small positions but not proved".into()
+            }
+            () => "a search, and the known theorems of the games on the way".into(),
+        }
+    }
+}
+
+fn basis_of_theorem(theorem: &Theorem) -> String {
+    format!("{}, proved from the moves", automaton_of(theorem))
 }

@@ -6,6 +6,7 @@ use super::Why;
 use crate::bytecode::Rule;
 use crate::diagnostic::{Result, Severity};
 use crate::engine::Engine;
+use crate::engine::plan::Formula;
 use crate::limits::{MOVES, bytes_in_use};
 use crate::runtime::Value;
 use crate::runtime::position::Move;
@@ -45,7 +46,7 @@ impl Why<'_> {
     pub fn is_listable(&mut self, part: Part) -> Result<bool> {
         let count = self.engine.count_moves(part);
         let rules = self.engine.plan(part.family);
-        let is_claimed = rules.knows_losing || rules.reduces || self.has_formula_for(part)?;
+        let is_claimed = rules.knows_losing || rules.reduces || rules.formula != Formula::Never;
         if count > MOVES || !is_claimed {
             return Ok(count <= MOVES);
         }
