@@ -2,6 +2,8 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicIsize, AtomicU8, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 /// How deep brackets and blocks may nest.
 pub const NESTING: usize = 256;
@@ -34,6 +36,8 @@ pub enum Stop {
 
 /// In the flag, this asks long work to pause for a checkpoint, and then go on.
 const PAUSE: u8 = 4;
+/// In the flag, this stops the work inside `with_patience`, but not the computation around it.
+const GIVE_UP: u8 = 5;
 
 /// The bytes that the process holds. It stays 0 unless an allocator counts them.
 pub static BYTES_IN_USE: AtomicIsize = AtomicIsize::new(0);
@@ -80,7 +84,8 @@ impl Default for Limits {
 impl Limits {
     /// The first reason stands until `resume`.
     pub fn stop(&self, why: Stop) {
-        let _ = self.flag.fetch_update(Relaxed, Relaxed, |flag| matches!(flag, 0 | PAUSE).then_some(why as u8));
+        let _ =
+            self.flag.fetch_update(Relaxed, Relaxed, |flag| matches!(flag, 0 | PAUSE | GIVE_UP).then_some(why as u8));
     }
 
     pub fn ask_for_pause(&self) {
@@ -109,9 +114,44 @@ impl Limits {
         match self.flag.load(Relaxed) {
             0 | PAUSE => Ok(()),
             1 => Err(Stop::Interrupted),
-            2 => Err(Stop::Time),
+            2 | GIVE_UP => Err(Stop::Time),
             _ => Err(Stop::Memory),
         }
+    }
+
+    /// Why the whole computation has been stopped, if it has.
+    pub fn outside_stop(&self) -> Option<Stop> {
+        let flag = self.flag.load(Relaxed);
+        [Stop::Interrupted, Stop::Time, Stop::Memory].into_iter().find(|&stop| stop as u8 == flag)
+    }
+
+    /// Stops work that lasts too long as a time limit would, and then lets the caller go on. `None` if it came to that.
+    /// Where no thread can watch the clock, the work runs to its end.
+    pub fn with_patience<T>(&self, patience: Duration, work: impl FnOnce() -> T) -> Option<T> {
+        if cfg!(target_family = "wasm") {
+            return Some(work());
+        }
+        let (working, ended) = channel::<()>();
+        let watch = move || {
+            let mut has_given_up = false;
+            let mut wait = patience;
+            // It tries again and again, since a pause or an inner call may hold the flag, or clear it.
+            while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                has_given_up |= self.flag.compare_exchange(0, GIVE_UP, Relaxed, Relaxed).is_ok();
+                wait = Duration::from_millis(5);
+            }
+            has_given_up
+        };
+        std::thread::scope(|scope| {
+            let watcher = std::thread::Builder::new().stack_size(1 << 17).spawn_scoped(scope, watch);
+            let result = work();
+            drop(working);
+            if !watcher.is_ok_and(|watcher| watcher.join().unwrap_or(true)) {
+                return Some(result);
+            }
+            let _ = self.flag.compare_exchange(GIVE_UP, 0, Relaxed, Relaxed);
+            None
+        })
     }
 
     /// Threads may lose each other's counts, which a display can bear; a locked add would slow the search.
@@ -274,6 +314,23 @@ pub fn describe_bytes(bytes: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn patience_ends_the_work_and_no_more() {
+        let limits = Limits::default();
+        let (brief, long) = (Duration::from_millis(1), Duration::from_secs(3600));
+        let endless = || while limits.poll().is_ok() {};
+        assert_eq!(limits.with_patience(long, || 7), Some(7));
+        assert_eq!(limits.with_patience(brief, || limits.with_patience(long, endless)), None);
+        assert_eq!(limits.with_patience(long, || limits.with_patience(brief, endless)), Some(None));
+        assert_eq!(limits.poll(), Ok(()));
+        limits.with_patience(brief, || {
+            endless();
+            assert_eq!(limits.outside_stop(), None);
+            limits.stop(Stop::Interrupted);
+        });
+        assert_eq!(limits.poll(), Err(Stop::Interrupted));
+    }
 
     #[test]
     fn long_lists_sort_and_can_be_stopped() {

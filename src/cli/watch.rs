@@ -123,7 +123,7 @@ impl Watch {
             } else if bytes_in_use() > *memory {
                 self.limits.stop(Stop::Memory);
             }
-            if let Err(stop) = self.limits.poll()
+            if let Some(stop) = self.limits.outside_stop()
                 && stopped.get_or_insert_with(Instant::now).elapsed() > GRACE
                 && self.duty == Duty::EndPromptly
             {

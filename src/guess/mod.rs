@@ -70,6 +70,8 @@ impl Conjecture {
 #[derive(Clone, Copy)]
 pub struct Aim {
     pub wants_values: bool,
+    /// Failing the values. Only values of positions have outcomes.
+    pub wants_outcomes: bool,
     pub is_thorough: bool,
 }
 
@@ -88,7 +90,7 @@ pub fn conjecture(table: &Table, aim: Aim, limits: &Limits) -> Option<Conjecture
         let term = Fitting::new(&table.state, &data, is_of_outcomes, aim.is_thorough).by_truths(&data, 0)?;
         Some(Conjecture { is_of_outcomes, term })
     };
-    (aim.wants_values && are_modest).then(|| of(false)).flatten().or_else(|| of(true))
+    (aim.wants_values && are_modest).then(|| of(false)).flatten().or_else(|| aim.wants_outcomes.then(|| of(true))?)
 }
 
 struct Fitting {
@@ -239,7 +241,12 @@ mod tests {
             };
             let table = table(fields, points(fields, first, side).filter_map(sample), first + side / 2);
             found += usize::from(
-                conjecture(&table, Aim { wants_values: true, is_thorough: false }, &Limits::default()).is_some(),
+                conjecture(
+                    &table,
+                    Aim { wants_values: true, wants_outcomes: true, is_thorough: false },
+                    &Limits::default(),
+                )
+                .is_some(),
             );
         }
         assert!(found >= 13, "{found}");
@@ -250,7 +257,11 @@ mod tests {
         for (seed, (fields, side, values)) in (0..).zip([(1, 24, 3), (1, 400, 2), (2, 6, 2), (2, 20, 40), (3, 5, 4)]) {
             let mut random = fastrand::Rng::with_seed(seed);
             let table = table(fields, points(fields, 0, side).map(|point| (point, random.i64(0..values))), side / 2);
-            let found = conjecture(&table, Aim { wants_values: true, is_thorough: true }, &Limits::default());
+            let found = conjecture(
+                &table,
+                Aim { wants_values: true, wants_outcomes: true, is_thorough: true },
+                &Limits::default(),
+            );
             assert_eq!(found.as_ref().map(Conjecture::expression), None);
         }
     }

@@ -47,9 +47,14 @@ impl<'a> SampledFunction<'a> {
 
     /// The number, or the position's `sg`.
     pub fn value_at(self, engine: &mut Engine, theory: &Theory, point: &[i64]) -> Result<i64> {
+        Ok(self.evaluate(engine, theory, point)?.0)
+    }
+
+    /// The same, with the position if it gives one.
+    pub fn evaluate(self, engine: &mut Engine, theory: &Theory, point: &[i64]) -> Result<(i64, Option<Value>)> {
         let value = self.call(engine, point).and_then(|result| match result {
-            Value::Int(number) => Ok(number),
-            position => Ok(theory.grundy_value(engine, &position)? as i64),
+            Value::Int(number) => Ok((number, None)),
+            position => Ok((theory.grundy_value(engine, &position)? as i64, Some(position))),
         });
         value.map_err(|fault| {
             // Queries may nest, and the innermost tells most.

@@ -67,9 +67,12 @@ fn first_losing(state: &State, sample: &Sample) -> String {
 }
 
 /// `is_proved` is `None` for a conjecture that a proof agrees with far out.
-fn report(found: Option<(Conjecture, Option<bool>)>, guard: &str, state: &State, sample: &Sample) -> Value {
+fn report(found: Option<(Conjecture, Option<bool>)>, aim: Aim, guard: &str, state: &State, sample: &Sample) -> Value {
     let (extent, remarks) = (extent(state, sample), sample.remarks(state));
     let Some((conjecture, is_proved)) = found else {
+        if !aim.wants_outcomes {
+            return not_found(&format!("no formula found for the values, {extent}{remarks}"));
+        }
         let losing = first_losing(state, sample);
         return not_found(&format!(
             "no formula found for the values or the losing positions, {extent}{losing}{remarks}"
@@ -107,7 +110,10 @@ impl Guesser<'_> {
     pub fn of_values(&mut self, values: &[i64]) -> Result<Value> {
         let state = State::Fields(vec![("n".into(), false)]);
         let sample = Sample::of_list(&values[..values.len().min(FIELD_BOUND as usize / 4)]);
-        let found = self.fit(&table_of(&state, &sample), Aim { wants_values: true, is_thorough: true })?;
+        // Only a list that could hold the values of a game has losing positions.
+        let wants_outcomes = values.iter().min() == Some(&0);
+        let aim = Aim { wants_values: true, wants_outcomes, is_thorough: true };
+        let found = self.fit(&table_of(&state, &sample), aim)?;
         let holds = |found: &Conjecture| {
             let claimed = |n: i64| found.at(&Point::from(&[n][..]));
             (0..).zip(values).all(|(n, &value)| {
@@ -115,17 +121,19 @@ impl Guesser<'_> {
                     .is_none_or(|claimed| claimed == if found.is_of_outcomes { (value == 0).into() } else { value })
             })
         };
-        Ok(report(found.filter(holds).map(|found| (found, Some(false))), "", &state, &sample))
+        Ok(report(found.filter(holds).map(|found| (found, Some(false))), aim, "", &state, &sample))
     }
 
-    fn of_function(&mut self, function: &Value, names: Vec<String>) -> Result<Value> {
+    fn of_function(&mut self, subject: &Value, function: SampledFunction) -> Result<Value> {
+        let names = function.names(self.engine);
         if names.len() > MOST_FIELDS {
             return Ok(not_found("no formula found: the function must take at most six numbers"));
         }
         let state = State::Fields(names.into_iter().map(|name| (name, false)).collect());
-        let sample = self.sample(function, &state, None, 0)?;
-        let found = self.fit(&table_of(&state, &sample), Aim { wants_values: true, is_thorough: true })?;
-        Ok(report(found.map(|found| (found, Some(false))), "", &state, &sample))
+        let sample = self.sample(subject, &state, None, 0)?;
+        let aim = Aim { wants_values: true, wants_outcomes: function.gives_position(self.engine), is_thorough: true };
+        let found = self.fit(&table_of(&state, &sample), aim)?;
+        Ok(report(found.map(|found| (found, Some(false))), aim, "", &state, &sample))
     }
 
     pub fn guess(&mut self, subject: &Value, limit: Option<i64>) -> Result<Value> {
@@ -134,7 +142,7 @@ impl Guesser<'_> {
                 .help("it is the largest number to look at, so at least 0"));
         }
         if let Some(function) = SampledFunction::of(subject) {
-            return self.of_function(subject, function.names(self.engine));
+            return self.of_function(subject, function);
         }
         let Some(state) = self.state_of(subject.ruleset().id) else {
             return Ok(not_found(
@@ -142,7 +150,7 @@ impl Guesser<'_> {
             ));
         };
         let normal = subject.ruleset().normal();
-        let aim = Aim { wants_values: normal.is_some(), is_thorough: true };
+        let aim = Aim { wants_values: normal.is_some(), wants_outcomes: true, is_thorough: true };
         let mut sample = self.sample(subject, &state, limit, 0)?;
         let mut found = self.fit(&table_of(&state, &sample), aim)?;
         if let (Some(ruleset), Some(_), State::Fields(fields)) = (normal, &found, &state)
@@ -169,7 +177,7 @@ impl Guesser<'_> {
             }
             (found, _) => found.map(|found| (found, Some(false))),
         };
-        Ok(report(found, &guard, &state, &sample))
+        Ok(report(found, aim, &guard, &state, &sample))
     }
 
     /// A formula for all that has been proved, if a short search finds one that can be proved too.
@@ -177,7 +185,11 @@ impl Guesser<'_> {
         let theorem = Theorem { proof: success.proof.clone(), family: 0 };
         let ruleset = theorem.rules().family.ruleset;
         let Some(state @ State::Fields(_)) = self.state_of(ruleset) else { return Ok(None) };
-        let aim = Aim { wants_values: theorem.proof.knowledge == Knowledge::Values, is_thorough: false };
+        let aim = Aim {
+            wants_values: theorem.proof.knowledge == Knowledge::Values,
+            wants_outcomes: true,
+            is_thorough: false,
+        };
         let table = table_of(&state, &Sample::of_theorem(&theorem));
         let Some(found) = self.fit(&table, aim)? else { return Ok(None) };
         let clause = clause_of(&found, &self.guard(ruleset));

@@ -1,6 +1,7 @@
 //! The positions that a formula is fitted to: the smallest first, until there are enough or the work is spent.
 
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::Guesser;
 use crate::diagnostic::{Diagnostic, Halt, Result, counted};
@@ -13,6 +14,8 @@ use crate::views::names::name_of;
 
 /// In moves. It is some seconds of search.
 const WORK: u64 = 250_000_000;
+/// The work is counted between positions, and counts only search. This ends a sample that is slow in any other way.
+const PATIENCE: Duration = Duration::from_secs(20);
 /// What a position costs that the search meets on its way.
 const MOVES_PER_POSITION: u64 = 100;
 /// For each count of numbers, the most that any of them takes.
@@ -31,6 +34,7 @@ pub struct Sample {
     first_fault: Option<(String, Diagnostic)>,
     first_refusal: Option<Diagnostic>,
     work: u64,
+    is_out_of_time: bool,
 }
 
 impl Sample {
@@ -72,6 +76,9 @@ impl Sample {
         if let Some((position, fault)) = &self.first_fault {
             let count = counted(self.faulty, "position");
             text += &format!("\n# skipped {count} where the rules fail, first {position}: {}", fault.title);
+        }
+        if self.is_out_of_time {
+            text += &format!("\n# the sample was cut short after {} seconds", PATIENCE.as_secs());
         }
         let State::Fields(fields) = state else { return text };
         for (at, (name, _)) in fields.iter().enumerate().filter(|field| !field.1.1) {
@@ -119,14 +126,21 @@ impl Guesser<'_> {
             }
         };
         let mut sample = Sample::default();
-        for greatest in 0..boxes.iter().flatten().copied().max().unwrap_or(1) {
-            for point in boxes.iter().flat_map(|sides| shell(sides, &is_truth, greatest)) {
-                if sample.work < WORK || greatest < heaps {
-                    self.add_to(&mut sample, subject, state, point)?;
-                    sample.last = greatest;
+        let limits = self.engine.limits().clone();
+        let mut fill = || -> Result<()> {
+            for greatest in 0..boxes.iter().flatten().copied().max().unwrap_or(1) {
+                for point in boxes.iter().flat_map(|sides| shell(sides, &is_truth, greatest)) {
+                    if sample.work < WORK || greatest < heaps {
+                        self.add_to(&mut sample, subject, state, point)?;
+                        sample.last = greatest;
+                    }
                 }
             }
-        }
+            Ok(())
+        };
+        let ended = if heaps > 0 { Some(fill()) } else { limits.with_patience(PATIENCE, fill) };
+        sample.is_out_of_time = ended.transpose()?.is_none();
+        limits.poll()?;
         match (
             sample.values.is_empty(),
             sample.first_fault.as_ref().map(|fault| &fault.1).or(sample.first_refusal.as_ref()),
@@ -140,9 +154,10 @@ impl Guesser<'_> {
         self.engine.limits().poll()?;
         let before = self.engine.limits().positions.load(Relaxed);
         if let Some(function) = SampledFunction::of(subject) {
-            let value = function.value_at(self.engine, self.theory, &point);
-            sample.work += MOVES_PER_POSITION * (self.engine.limits().positions.load(Relaxed) - before);
-            return sample.note(point, value, || format!("{:?}", &point[..]));
+            let found = function.evaluate(self.engine, self.theory, &point);
+            let position = found.as_ref().ok().and_then(|found| found.1.as_ref());
+            sample.work += self.work_since(before, position)?;
+            return sample.note(point, found.map(|found| found.0), || format!("{:?}", &point[..]));
         }
         let played = subject.ruleset();
         let family = Family {
@@ -155,13 +170,20 @@ impl Guesser<'_> {
             sample.forbidden += 1;
             return if is_local(&refusal) { Ok(_ = sample.first_refusal.get_or_insert(refusal)) } else { Err(refusal) };
         }
-        let value = self.theory.grundy_value(self.engine, &played.position(part));
-        sample.note(point, value.map(|value| value as i64), || name_of(self.engine, &part.into()))?;
-        let solved = self.engine.limits().positions.load(Relaxed) - before;
-        if solved > 0 {
-            // Those met on the way are taken to have as many moves.
-            sample.work += solved * (MOVES_PER_POSITION + self.engine.count_moves(part) as u64);
+        let position = played.position(part);
+        let value = self.theory.grundy_value(self.engine, &position);
+        sample.work += self.work_since(before, value.is_ok().then_some(&position))?;
+        sample.note(point, value.map(|value| value as i64), || name_of(self.engine, &part.into()))
+    }
+
+    /// In moves, from an earlier count of solved positions. Each is taken to have as many as the position that was asked.
+    fn work_since(&mut self, before: u64, asked: Option<&Value>) -> Result<u64> {
+        let solved = self.engine.limits().positions.load(Relaxed).saturating_sub(before);
+        let mut moves = 0;
+        if let (1.., Some(position)) = (solved, asked) {
+            moves = position.terms().map(|term| self.engine.count_moves(term.part) as u64).max().unwrap_or(0);
         }
-        Ok(())
+        self.engine.limits().poll()?;
+        Ok(solved.saturating_mul(moves.saturating_add(MOVES_PER_POSITION)).min(WORK))
     }
 }
