@@ -59,6 +59,21 @@ pub fn apparent<T: Copy + Into<i128>>(values: &[T], limits: &Limits) -> Result<O
     limits.poll().map(|()| found)
 }
 
+/// The apparent period, or else one that shows eight times at the end, however late it starts. Of those it takes the one
+/// that starts first, since a long period may end in a short run that repeats too.
+pub fn conjectured<T: Copy + Into<i128>>(values: &[T], limits: &Limits) -> Result<Option<Period>, Stop> {
+    const REPEATS: usize = 8;
+    if let Some(period) = apparent(values, limits)? {
+        return Ok(Some(period));
+    }
+    let count = values.len();
+    let found = repeats(values, limits)
+        .take_while(|period| REPEATS * period.length <= count)
+        .filter(|period| count - period.start >= REPEATS * period.length)
+        .min_by_key(|period| period.start);
+    limits.poll().map(|()| found)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

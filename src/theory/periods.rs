@@ -8,21 +8,35 @@ use crate::diagnostic::{Diagnostic, Halt, Result, Severity};
 use crate::engine::Engine;
 use crate::engine::plan::Formula;
 use crate::limits::Limits;
+use crate::proof::{Family, Obstacle, System};
 use crate::runtime::Value;
 use crate::runtime::builtins::queries::record;
-use crate::solver::period::{Period, apparent};
+use crate::solver::RulesetId;
+use crate::solver::period::{Period, apparent, conjectured};
 
 const USUAL_LIMIT: i64 = 50_000;
 /// After so many heaps, a period that no kernel proves is first taken to the prover.
 const FIRST_TRY: usize = 1024;
 
-fn report(period: Option<Period>, proved: bool, count: usize, noun: &str) -> Value {
+enum Standing {
+    Proved,
+    /// With the reason why there is no proof. Mere values have no rules to prove anything by, and need none.
+    Conjecture(Option<String>),
+}
+
+fn report(period: Option<Period>, standing: Standing, count: usize, noun: &str) -> Value {
     let last = count.saturating_sub(1);
     let text = period.map_or(format!("no period found up to {noun} {last}"), |Period { length, start, saltus }| {
         let saltus = if saltus == 0 { String::new() } else { format!(" with saltus {saltus}") };
-        let standing = if proved { "proved".into() } else { format!("a conjecture; it holds up to {noun} {last}") };
-        format!("period {length}{saltus} from {noun} {start} ({standing})")
+        let found = format!("period {length}{saltus} from {noun} {start}");
+        let held = format!("a conjecture; it holds up to {noun} {last}");
+        match &standing {
+            Standing::Proved => format!("{found} (proved)"),
+            Standing::Conjecture(None) => format!("{found} ({held})"),
+            Standing::Conjecture(Some(reason)) => format!("{found} ({held}); no proof: {reason}"),
+        }
     });
+    let proved = matches!(standing, Standing::Proved);
     let Period { length, start, saltus } = period.unwrap_or(Period { length: 0, start: 0, saltus: 0 });
     record(&text, [period.is_some().into(), length.into(), start.into(), Value::Int(saltus), proved.into()])
 }
@@ -36,7 +50,7 @@ fn report_outcomes(Period { length, start, .. }: Period) -> Value {
 }
 
 pub fn period_of_values(values: &[i64], limits: &Limits) -> Result<Value> {
-    Ok(report(apparent(values, limits)?, false, values.len(), "index"))
+    Ok(report(conjectured(values, limits)?, Standing::Conjecture(None), values.len(), "index"))
 }
 
 pub struct Periods<'a> {
@@ -60,19 +74,51 @@ impl Periods<'_> {
                 values.push(function.value_at(self.engine, self.theory, &[n])?);
             }
             let noun = format!("{} =", function.names(self.engine)[0]);
-            return Ok(report(apparent(&values, self.engine.limits())?, false, count, &noun));
+            return Ok(report(conjectured(&values, self.engine.limits())?, Standing::Conjecture(None), count, &noun));
         }
+        let mut reason = None;
         if subject.ruleset().is_misere {
             self.heap_value(subject, count.min(2) - 1)?;
             let mut periods = MiserePeriods { engine: self.engine, quotients: &self.theory.misere.quotients };
             match periods.prove(subject.ruleset().id, count, limit.is_some())? {
-                Some(Proved::Values(period)) => return Ok(report(Some(period), true, count, "heap")),
-                Some(Proved::Outcomes(period)) => return Ok(report_outcomes(period)),
-                None => {}
+                Proved::Values(period) => return Ok(report(Some(period), Standing::Proved, count, "heap")),
+                Proved::Outcomes(period) => return Ok(report_outcomes(period)),
+                Proved::Nothing(obstacle) => reason = Some(obstacle.into()),
             }
         }
         let (period, proved) = self.look_for_period(subject, count, true)?;
-        Ok(report(period, proved, count, "heap"))
+        if proved {
+            return Ok(report(period, Standing::Proved, count, "heap"));
+        }
+        if let (Some(period), Some(ruleset)) = (period, subject.ruleset().normal()) {
+            reason = Some(self.why_unproved(ruleset, period, count)?);
+        }
+        Ok(report(period, Standing::Conjecture(reason), count, "heap"))
+    }
+
+    /// Why `look_for_period` did not prove a period of so many heaps.
+    fn why_unproved(&mut self, ruleset: RulesetId, period: Period, count: usize) -> Result<String> {
+        if let Some(code) = self.engine.heaps(ruleset).map(|heaps| &heaps.code).filter(|code| code.horizon.is_none()) {
+            if period.saltus == 0 {
+                let last = code.values_to_prove(&period) - 1;
+                return Ok(format!("it must hold up to heap {last}; give that as the limit"));
+            }
+            if code.leaves_three() && u64::try_from(period.saltus).is_ok_and(u64::is_power_of_two) {
+                return Ok("these heaps do not pass Austin's test; a larger limit may help".into());
+            }
+        }
+        let system = System::of(self.engine, Family { ruleset, lengths: Vec::new() });
+        self.engine.limits().poll()?;
+        let see_prove = format!("see `prove({})`", self.engine.runtime().quote_ruleset(ruleset));
+        Ok(match system {
+            Err(Obstacle::NotLinear(_, what)) => {
+                format!("the rules must be linear, but an expression {what}; {see_prove}")
+            }
+            Err(Obstacle::Game(_, what)) => format!("a game in the rules {what}"),
+            Ok(system) if !system.is_of_heaps() => "a move leads to a game whose state is not one heap".into(),
+            _ if 2 * period.start > count => "it starts too late among these heaps; give a larger limit".into(),
+            _ => format!("neither its options nor an automaton showed it within the work allowed; {see_prove}"),
+        })
     }
 
     /// Among so many heaps, and whether it is proved.
@@ -93,7 +139,7 @@ impl Periods<'_> {
             };
             let values: Vec<i64> =
                 (0..count).map(|heap| self.heap_value(subject, heap)).collect::<Result<_>>().map_err(hard)?;
-            return Ok((apparent(&values, self.engine.limits())?, false));
+            return Ok((conjectured(&values, self.engine.limits())?, false));
         };
         self.heap_value(subject, count.min(2) - 1)?;
         // A proof rests on the moves alone, never on a formula or a reduction.
@@ -139,7 +185,7 @@ impl Periods<'_> {
                 }
             }
         }
-        Ok((apparent(&values, self.engine.limits())?, false))
+        Ok((conjectured(&values, self.engine.limits())?, false))
     }
 
     /// Heap 0 is spared the `require`s, as some games count from 1. If the rules then fail on it, its value fits no period.

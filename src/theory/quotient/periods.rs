@@ -23,6 +23,8 @@ pub enum Proved {
     Values(Period),
     /// The heaps, as far as the outcome of any sum of them goes. Their values may do anything.
     Outcomes(Period),
+    /// With the reason.
+    Nothing(&'static str),
 }
 
 /// The values may repeat sooner than the elements do, and more often.
@@ -43,14 +45,16 @@ fn period_of_values(known: &Known, ruleset: RulesetId, count: usize) -> Option<P
 impl MiserePeriods<'_> {
     /// From the first so many heaps. Unless the user chose their number, a game that splits must have some proof, since
     /// no search gets far with it.
-    pub fn prove(&mut self, ruleset: RulesetId, count: usize, is_chosen: bool) -> Result<Option<Proved>> {
+    pub fn prove(&mut self, ruleset: RulesetId, count: usize, is_chosen: bool) -> Result<Proved> {
         let proved = || {
             self.quotients.all().iter().find_map(|known| period_of_values(known, ruleset, count)).map(Proved::Values)
         };
         if let Some(period) = proved() {
-            return Ok(Some(period));
+            return Ok(period);
         }
-        let Some(row) = Row::of(self.engine, ruleset, count as u64 - 1, PATIENCE)? else { return Ok(None) };
+        let Some(row) = Row::of(self.engine, ruleset, count as u64 - 1, PATIENCE)? else {
+            return Ok(Proved::Nothing("in misère play only a take-and-break game with a finite code has one"));
+        };
         let limits = self.engine.limits().clone();
         // The proof shows the normal period too, which is far quicker to rule out.
         if count <= FEW_HEAPS {
@@ -58,7 +62,7 @@ impl MiserePeriods<'_> {
             kernel.extend(count, &limits)?;
             let normal: Vec<u64> = (0..count).filter_map(|size| kernel.known(size as u64)).collect();
             if row.code.prove(&normal, &limits).is_none() {
-                return Ok(None);
+                return Ok(Proved::Nothing("these heaps do not prove even the normal period; give a larger limit"));
             }
         }
         // Heaps that do not split are soon searched, so a conjecture is near at hand.
@@ -73,8 +77,16 @@ impl MiserePeriods<'_> {
             Err(setback) if limits.poll().is_err() => return Err(setback.into_fault()),
             Err(setback) => Some(setback),
         };
-        if proved().is_some() || is_chosen || !splits {
-            return Ok(proved());
+        if let Some(period) = proved() {
+            return Ok(period);
+        }
+        if is_chosen || !splits {
+            return Ok(Proved::Nothing(match setback {
+                Some(Setback::Spent(_)) => "the work allowed for the quotient of these heaps was spent",
+                Some(Setback::Open(_)) => "the quotient of these heaps does not close",
+                Some(Setback::Fault(_)) => "the quotient of these heaps could not be computed",
+                None => "in their quotient these heaps do not repeat for long enough; give a larger limit",
+            }));
         }
         let setback = match setback {
             Some(spent @ Setback::Spent(_)) => Some(spent),
@@ -87,7 +99,7 @@ impl MiserePeriods<'_> {
             ) {
                 Ok(known) if let Some(period) = known.repetitions.first().map(|found| found.period) => {
                     self.quotients.keep(known);
-                    return Ok(Some(Proved::Outcomes(period)));
+                    return Ok(Proved::Outcomes(period));
                 }
                 Err(setback) if limits.poll().is_err() => return Err(setback.into_fault()),
                 found => found.err(),
