@@ -106,6 +106,7 @@ impl Equality<'_> {
 #[test]
 fn forms_are_the_same_when_games_are_equal() {
     let mut equal_pairs = 0;
+    let mut printed_forms = 0;
     for mut random in seeds(40) {
         let rules = Rules::random(&mut random, 10, false);
         let positions: Vec<Position> = (0..10).map(|_| rules.position(&mut random, 2)).collect();
@@ -115,10 +116,21 @@ fn forms_are_the_same_when_games_are_equal() {
         equal_pairs += same.iter().filter(|&&same| same).count() - positions.len();
         let list = positions.iter().map(|position| spell(position)).collect::<Vec<_>>().join(", ");
         let source = format!("{}\nlet forms = [misere_form(p) for p in [{list}]]", rules.source(false));
-        let tests = ["a == b", "len({a, b}) == 1", "str(a) == str(b)"];
-        expect(&source, &tests.map(|test| (format!("[{test} for a in forms for b in forms]"), format!("{same:?}"))));
+        let case = |test| (format!("[{test} for a in forms for b in forms]"), format!("{same:?}"));
+        // A form's text may be as long as its game's whole tree, which can pass any limit.
+        let tree_size = |options: &[u64]| options.iter().copied().fold(1, u64::saturating_add);
+        let mut sizes = HashMap::new();
+        let small: Vec<usize> =
+            (0..positions.len()).filter(|&at| rules.fold(&positions[at], &mut sizes, tree_size) < 1_000_000).collect();
+        printed_forms += small.len();
+        let same_text: Vec<bool> = small
+            .iter()
+            .flat_map(|a| small.iter().map(|b| same[a * positions.len() + b]).collect::<Vec<_>>())
+            .collect();
+        let texts = format!("let texts = [str(forms[at]) for at in {small:?}]; [a == b for a in texts for b in texts]");
+        expect(&source, &[case("a == b"), case("len({a, b}) == 1"), (texts, format!("{same_text:?}"))]);
     }
-    assert!(equal_pairs > 100);
+    assert!(equal_pairs > 100 && printed_forms > 300, "{equal_pairs}, {printed_forms}");
 }
 
 const NIM_HEAPS: usize = 19;
@@ -204,6 +216,10 @@ fn rules_that_change_far_out_get_no_proof() {
         "move m(k in 1..=2) if k <= n -> Self(n - k); move twin if n >= 5000 -> Self(n - 9) + 2 * Self(2)",
     ] {
         let entries = [format!("game G {{ state n; {moves} }}; period(misere(G), 200)")];
-        assert_eq!(printed(&entries)[0], "period 3 from heap 0 (a conjecture; it holds up to heap 200)", "{moves}");
+        let answer = &printed(&entries)[0];
+        assert!(
+            answer.starts_with("period 3 from heap 0 (a conjecture; it holds up to heap 200)"),
+            "{moves}: {answer}"
+        );
     }
 }

@@ -43,8 +43,9 @@ impl Runtime {
             Type::List(item) if **item == Type::Move && value.len() > 0 => printer.sequence(value, item, "\n"),
             _ => printer.value(value, ty),
         }
+        // One poll only: a stop that came between two would be taken for a text that is too long.
         self.limits.poll()?;
-        if printer.is_full() { Err(Stop::Memory.into()) } else { Ok(printer.text) }
+        if printer.text.len() > printer.most { Err(Stop::Memory.into()) } else { Ok(printer.text) }
     }
 
     /// For a message: quoted, and cut short.
@@ -145,6 +146,10 @@ impl<'a> Printer<'a> {
             (Type::Position, _) => self.position(value),
             (Type::MisereForm, _) => {
                 let spelling = Spelling::read(value.as_ints());
+                // A small form can have a vast tree, which is better refused at once. An option takes three bytes or more.
+                if self.limits.is_some() && spelling.tree_size() > self.most / 3 {
+                    self.most = 0;
+                }
                 self.form(&spelling, spelling.root);
             }
             (_, Value::Grid(grid)) => self.grid(grid),
@@ -255,5 +260,35 @@ impl<'a> Printer<'a> {
         self.within("", ": ", |p| p.position(&made.before.into()));
         self.within("", " -> ", |p| p.label(made));
         self.position(&made.after);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::diagnostic::Halt;
+
+    /// The pulse beats at the first poll and about a thousand polls later, so the lengths put the stop at each last poll.
+    #[test]
+    fn a_stop_keeps_its_reason_whenever_it_comes() {
+        let mut stopped = 0;
+        for length in 1000..1050 {
+            let limits = Arc::new(Limits::default());
+            let runtime = Runtime::new(Box::new(crate::Discard), limits.clone());
+            let mut beats = 0;
+            limits.pulse.set(Some(Box::new(move |limits| {
+                beats += 1;
+                if beats == 2 {
+                    limits.stop(Stop::Interrupted);
+                }
+            })));
+            if let Err(fault) = runtime.display(&Value::ints(vec![7; length]), &Type::list(Type::Int)) {
+                assert!(fault.is(Halt::Stopped(Stop::Interrupted)), "{length} items: {}", fault.title);
+                stopped += 1;
+            }
+        }
+        assert!((1..50).contains(&stopped), "{stopped}");
     }
 }

@@ -149,6 +149,18 @@ impl<'a> Spelling<'a> {
         Spelling { subgames, root: rest.first().copied().unwrap_or(0) }
     }
 
+    /// How many options there are in the whole tree, where a subgame counts each time it occurs. Nim heaps are leaves.
+    pub fn tree_size(&self) -> usize {
+        let mut sizes: Vec<usize> = Vec::new();
+        let size_of = |sizes: &[usize], code: i64| {
+            usize::try_from(!code).ok().and_then(|subgame| sizes.get(subgame).copied()).unwrap_or(0)
+        };
+        for options in &self.subgames {
+            sizes.push(options.iter().map(|&code| size_of(&sizes, code)).fold(options.len(), usize::saturating_add));
+        }
+        size_of(&sizes, self.root)
+    }
+
     /// The codes of a subgame's options. `None` for a Nim heap.
     pub fn options(&self, code: i64) -> Option<&'a [i64]> {
         self.subgames.get(usize::try_from(!code).ok()?).copied()
