@@ -94,6 +94,7 @@ impl Checker<'_, '_> {
     /// How to get the wanted type from the one found.
     pub(super) fn conversion(&self, expr: &Expr, found: &Type, wanted: &Type) -> Option<String> {
         let in_game = matches!(self.body.context, Context::Game(_));
+        let is_quoted = || self.surroundings.sources.snippet(expr.span).starts_with(['\'', '"']);
         let help = match (found, wanted) {
             (Type::Ruleset(_), Type::Position) => {
                 let Kind::Ruleset(id, _) = expr.kind else {
@@ -117,8 +118,12 @@ impl Checker<'_, '_> {
             (Type::Bool, Type::Int) => "write `if condition { 1 } else { 0 }`",
             (Type::List(_) | Type::Set(_), Type::Bool) => "test `len(xs) > 0`",
             (Type::Char, Type::Int) => "a character's code is `ord(c)`",
-            (Type::Char, _) if *wanted == Type::text() => "a string has double quotes: \"a\"",
-            (_, Type::Char) if *found == Type::text() => "a character has single quotes: 'a'",
+            (Type::Char, _) if *wanted == Type::text() && is_quoted() => "a string has double quotes: \"a\"",
+            (Type::Char, _) if *wanted == Type::text() => {
+                "a string is a list of characters, so put it in brackets: `[c]`"
+            }
+            (_, Type::Char) if *found == Type::text() && is_quoted() => "a character has single quotes: 'a'",
+            (_, Type::Char) if *found == Type::text() => "take one character of it, as in `s[0]`",
             (_, Type::Int) if *found == Type::text() => "read a number from text with `int(s)`",
             (Type::Int, _) if *wanted == Type::text() => "turn a number into text with `str(n)`",
             (Type::Set(item), _) if **item == *wanted && matches!(&expr.kind, Kind::Members(all) if all.len() == 1) => {

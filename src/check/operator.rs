@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::mismatch::{a, listed};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, abridged};
 use crate::math::integer::Operator;
 use crate::runtime::builtins::operators;
 use crate::runtime::set::SetOperation;
@@ -81,11 +81,21 @@ impl Checker<'_, '_> {
 
     fn unsuited(&self, operator: Operator, left: &Expr, right: &Expr) -> Diagnostic {
         let symbol = operator.symbol();
+        let [first, second] = [left, right].map(|operand| abridged(self.surroundings.sources.snippet(operand.span)));
         let help = match (&left.ty, operator, &right.ty) {
             (Type::Set(_) | Type::Grid, Operator::Add, _) => Some("join sets with `|`".into()),
             (Type::Position, Operator::Xor, _) => Some("add positions with `+`, or xor their values `sg(p)`".into()),
             (Type::Position, Operator::Subtract, _) => Some("subtract inside the brackets: `Self(n - k)`".into()),
             (Type::List(_), Operator::Subtract, _) => Some("drop an item with `without(xs, i)`, or use sets".into()),
+            (Type::List(item), Operator::Add, other) if **item == *other => {
+                Some(format!("`+` joins two lists, so put the item in brackets: `{first} + [{second}]`"))
+            }
+            (other, Operator::Add, Type::List(item)) if **item == *other => {
+                Some(format!("`+` joins two lists, so put the item in brackets: `[{first}] + {second}`"))
+            }
+            (Type::Char, Operator::Add, Type::Char) => {
+                Some(format!("a string is a list of characters: write `[{first}, {second}]`"))
+            }
             (Type::Ruleset(_), ..) => self.conversion(left, &left.ty, &Type::Position),
             _ => self.conversion(right, &right.ty, &left.ty).or_else(|| self.conversion(left, &left.ty, &right.ty)),
         };
