@@ -5,7 +5,7 @@ import { Buffer } from "node:buffer";
 import { readdirSync } from "node:fs";
 import { text as allText } from "node:stream/consumers";
 import { test } from "node:test";
-import { CompletionItemKind, ErrorCodes, SymbolKind } from "vscode-languageserver-protocol";
+import { CompletionItemKind, ErrorCodes, LSPErrorCodes, SymbolKind } from "vscode-languageserver-protocol";
 import { Client, launch, range } from "./client.mjs";
 
 const labels = (items) => items.map((item) => item.label);
@@ -103,6 +103,23 @@ test("the outline has games with their fields and moves", async (t) => {
   assert.deepEqual(entries(outline[0].children), [["n", Field], ["take", Method]]);
   assert.deepEqual(outline[0].selectionRange, range(text, "Pile"));
   assert.deepEqual(outline[0].range.end, { line: 4, character: 1 });
+});
+
+test("a document that is not open is read from its file", async (t) => {
+  const client = await Client.start(t);
+  const text = "fn half(n) = n / 2\nhalf(2)";
+  client.save("closed.game", text);
+  const ask = (question, name = "closed.game") => {
+    const params = { textDocument: { uri: client.uri(name) }, position: { line: 1, character: 1 } };
+    return client.connection.sendRequest(`textDocument/${question}`, params);
+  };
+  assert.equal((await ask("documentSymbol"))[0].name, "half");
+  assert.match((await ask("hover")).contents.value, /fn half\(n: int\) -> int/);
+  assert.ok(labels(await ask("completion")).includes("half"));
+  assert.deepEqual(await ask("definition"), { uri: client.uri("closed.game"), range: range(text, "half") });
+  for (const name of ["missing.game", "untitled:Untitled-1"]) {
+    await assert.rejects(ask("hover", name), { code: LSPErrorCodes.RequestFailed, message: /cannot be read/ });
+  }
 });
 
 test("odd texts get a message and leave the server working", async (t) => {

@@ -131,8 +131,12 @@ impl Server {
     fn answer_about_document(&self, method: &str, params: &Value) -> Result<Value, Refusal> {
         let invalid = |cause: &str| (ErrorCode::InvalidParams, cause.to_string());
         let answers = &self.answers;
-        let document = params["textDocument"]["uri"].as_str().and_then(|uri| answers.workspace.get(uri));
-        let document = document.ok_or_else(|| invalid("`textDocument.uri` names no open document"));
+        let uri = params["textDocument"]["uri"].as_str().ok_or_else(|| invalid("`textDocument.uri` is missing"));
+        let document = uri.and_then(|uri| {
+            let unreadable =
+                |error| (ErrorCode::RequestFailed, format!("{uri} is not open, and cannot be read: {error}"));
+            answers.workspace.get_or_read(uri).map_err(unreadable)
+        });
         let place = document.clone().and_then(|document| match document.text.offset(&params["position"]) {
             Some(offset) => Ok((document, offset)),
             None => Err(invalid("`position` needs a `line` and a `character`, counted from 0")),

@@ -22,6 +22,14 @@ pub struct Document {
     pub text: Rc<Text>,
 }
 
+impl Document {
+    fn new(uri: &str, version: Value, text: Text) -> Document {
+        let path = path_of(uri).map_or("<unsaved>".into(), |path| path.display().to_string());
+        let key = key_of(Path::new(&path));
+        Document { uri: uri.into(), path, key, version, text: text.into() }
+    }
+}
+
 /// Its clones share the documents.
 #[derive(Clone, Default)]
 pub struct Workspace(Rc<RefCell<BTreeMap<String, Rc<Document>>>>);
@@ -34,10 +42,7 @@ fn key_of(path: &Path) -> PathBuf {
 
 impl Workspace {
     pub fn open(&self, uri: &str, version: Value, text: &str) {
-        let path = path_of(uri).map_or("<unsaved>".into(), |path| path.display().to_string());
-        let key = key_of(Path::new(&path));
-        let document = Document { uri: uri.into(), path, key, version, text: Text::sent(text).into() };
-        self.0.borrow_mut().insert(uri.into(), document.into());
+        self.0.borrow_mut().insert(uri.into(), Document::new(uri, version, Text::sent(text)).into());
     }
 
     pub fn close(&self, uri: &str) {
@@ -46,6 +51,16 @@ impl Workspace {
 
     pub fn get(&self, uri: &str) -> Option<Rc<Document>> {
         self.0.borrow().get(uri).cloned()
+    }
+
+    /// A client may ask about a document that it has not opened. The text is then that of its file.
+    pub fn get_or_read(&self, uri: &str) -> io::Result<Rc<Document>> {
+        if let Some(open) = self.get(uri) {
+            return Ok(open);
+        }
+        let path = path_of(uri).ok_or_else(|| io::Error::other("it names no file"))?;
+        let (_, bytes) = self.clone().load(&path, SOURCE_BYTES)?;
+        Ok(Document::new(uri, Value::Null, Text::stored(&bytes)).into())
     }
 
     /// The documents that a change to another file may bear on.
