@@ -125,6 +125,66 @@ def test_the_type_decides_the_form(s, source, expected):
     assert s.eval(source) == expected
 
 
+# One value of each type that Python gets as plain data.
+PLAIN_VALUES = {
+    "-7": -7,
+    "true": True,
+    "'a'": "a",
+    '"ab"': "ab",
+    "1..3": range(1, 3),
+    "grid(1, 2)": {(0, 0), (0, 1)},
+    "Nim(1) + Nim(2)": "Nim(1) + Nim(2)",
+    "misere(Nim(1))": "misere(Nim(1))",
+    "Bash(3)": "Bash(3)",
+    "outcome(Nim(1))": "N",
+    "misere_form(Nim(2))": "2",
+    "misere_form(Nim(2) + Nim(2))": "{2, 3}",
+    "(1, 'a')": (1, "a"),
+    "[1]": [1],
+    "{1}": {1},
+}
+
+
+def frozen(value):
+    if isinstance(value, set):
+        return frozenset(value)
+    return tuple(value) if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize(("source", "expected"), PLAIN_VALUES.items())
+def test_every_plain_type_arrives_alone_and_in_every_collection(s, source, expected):
+    s.run(f"let x = {source}")
+    assert s["x"] == expected
+    assert type(s["x"]) is type(expected)
+    assert s.eval("([(x, 0)], {0: x})") == ([(expected, 0)], {0: expected})
+    assert s.eval("({x}, {x: 0})") == ({frozen(expected)}, {frozen(expected): 0})
+
+
+@pytest.mark.parametrize(
+    ("source", "field", "expected"),
+    [
+        ("winning_move(Nim(3))", "after", "Nim(0)"),
+        ("verify(Nim(3))", "positions", 4),
+        ("period(Bash(2))", "length", 3),
+        ("prove(Bash(2))", "proved", True),
+        ("guess(Bash(2))", "clause", "formula sg -> n % 3"),
+        ("dag(Nim(2))", "edges", 3),
+        ("genus(Nim(2))", "exponents", [2, 0]),
+        ("quotient(Nim, 2)", "order", 6),
+        ("loopy_sg(Nim(2))", "value", 2),
+    ],
+)
+def test_every_record_arrives_alone_and_in_every_collection(s, source, field, expected):
+    s.run(f"let x = {source}")
+    record = s["x"]
+    assert getattr(record, field) == expected
+    assert s.eval("([x], {0: x})") == ([record], {0: record})
+
+
+def test_items_made_on_demand_arrive_as_a_list(s):
+    assert s.eval("subsets(0..1)") == [[], [0]]
+
+
 def test_moves_and_reports_are_records(s):
     [move], period, turn = s.run("winning_moves(Nim(3)); period(Kayles); winning_move(every([Nim(1), Nim(1)]))")
     assert (move.name, move.args, move.after) == ("take", {"k": 3}, "Nim(0)")

@@ -11,7 +11,7 @@ from typing import Any
 
 _Reader = Callable[[Any], Any]
 _TOKEN = re.compile(r"\w+|[][(){}]|:")
-_AS_IN_JSON = {"int", "bool", "str", "char", "position", "outcome", "nothing", "_"}
+_AS_IN_JSON = {"int", "bool", "str", "char", "position", "outcome", "misere_form", "nothing", "_"}
 
 
 class Record(SimpleNamespace):
