@@ -109,7 +109,14 @@ fn forms_are_the_same_when_games_are_equal() {
     let mut printed_forms = 0;
     for mut random in seeds(40) {
         let rules = Rules::random(&mut random, 10, false);
-        let positions: Vec<Position> = (0..10).map(|_| rules.position(&mut random, 2)).collect();
+        // Conway's test meets every pair of the positions that two games reach.
+        let reaches_few = |position: &Position| {
+            let mut reached = HashMap::new();
+            rules.fold(position, &mut reached, misere_value);
+            reached.len() <= 300
+        };
+        let drawn = std::iter::repeat_with(|| rules.position(&mut random, 2));
+        let positions: Vec<Position> = drawn.filter(reaches_few).take(10).collect();
         let mut equality = Equality { rules: &rules, known: HashMap::new(), values: HashMap::new() };
         let pairs = positions.iter().flat_map(|a| positions.iter().map(move |b| (a, b)));
         let same: Vec<bool> = pairs.map(|(a, b)| equality.are_equal(a, b)).collect();
