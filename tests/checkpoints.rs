@@ -398,3 +398,10 @@ fn the_prelude_keeps_its_file_names() {
         insta::assert_snapshot!("prelude-names", names);
     });
 }
+
+#[test]
+fn a_memo_of_octal_games_keeps_its_file_name() {
+    let folder = tempfile::tempdir().unwrap();
+    kept(folder.path(), "memo fn f(n) = sg(Octal(\"0.77\")(n)); f(5)");
+    assert!(folder.path().join("kept/66ded7b21588964fe3c8b554fbb6006b-memo.values").exists());
+}

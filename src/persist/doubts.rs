@@ -15,6 +15,7 @@ const LOOP_ORDER: &str = "could run a loop out of order where it assigns, jumps 
 const PROOF_ORDER: &str = "could prove false values where an assignment or an `any` has effects inside it";
 const MOVE_ORDER: &str = "could list winning moves in another order after a proof";
 const FORBIDDEN_HEAP: &str = "could give a wrong value to a heap that `require` forbids, once a period was proved";
+const LABELLING: &str = "numbered the vertices of a large graph in another canonical order";
 
 /// What some definitions hold.
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub struct Doubts {
     /// The first doubt about a fast method, other than the next.
     of_fast_method: Option<&'static str>,
     has_unordered_loop: bool,
+    labels_graphs: bool,
     /// Only the rules of such a game were compiled by the method that reordered loops.
     has_packed_game: bool,
     /// The games whose positions they build from outside, and so whose `require`s they test.
@@ -60,6 +62,9 @@ impl Doubts {
             Kind::Builtin(builtin, _) if let Action::Query(query) = builtin.action => {
                 self.tests_any |= matches!(query, Query::CountLosing | Query::Period | Query::Prove | Query::Verify);
             }
+            Kind::Builtin(builtin, _) if matches!(builtin.name, "canonical" | "labelling") => {
+                self.labels_graphs |= expr.ty != Type::Grid;
+            }
             _ => {}
         }
         // No fault below touched the prelude's own rules.
@@ -73,6 +78,7 @@ impl Doubts {
         self.has_move_as_target |= other.has_move_as_target;
         self.of_fast_method = self.of_fast_method.or(other.of_fast_method);
         self.has_unordered_loop |= other.has_unordered_loop;
+        self.labels_graphs |= other.labels_graphs;
         self.has_packed_game |= other.has_packed_game;
         self.built.extend(&other.built);
         self.tests_any |= other.tests_any;
@@ -86,6 +92,11 @@ impl Doubts {
             () if self.has_unordered_loop && self.has_packed_game => Some(LOOP_ORDER),
             () => self.of_fast_method,
         }
+    }
+
+    /// Why the stored results of a `memo fn` may not compare with new ones.
+    pub fn of_result(&self, result: &Type) -> Option<&'static str> {
+        (self.labels_graphs && !matches!(result, Type::Int | Type::Bool)).then_some(LABELLING)
     }
 
     pub fn may_test(&self, game: usize) -> bool {

@@ -117,7 +117,7 @@ impl Input {
         self.hasher.clone().finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
-    /// The games whose `require`s these rules may test. Those of the prelude never change.
+    /// The games whose `require`s these rules may test. Those of the prelude never forbid more.
     fn games_tested(&self, program: &Program) -> impl Iterator<Item = usize> + use<> {
         let games = self.items.iter().filter_map(|item| if let Item::Game(game) = *item { Some(game) } else { None });
         let can_change =
@@ -125,6 +125,10 @@ impl Input {
         games.filter(can_change).filter(|&game| self.doubts.may_test(game)).collect::<Vec<_>>().into_iter()
     }
 }
+
+/// A clause of `Octal` that now allows more, and the spelling under which its users' files are named.
+const LOOSENED_REQUIRE: (&str, &str) =
+    (r#"require valid or code in [ "0" , "4" , "8" , "C" , "c" ] "#, "require valid ");
 
 impl Fingerprints {
     pub fn of(&mut self, subject: Subject, ruleset: RulesetId) -> Result<Fingerprint, Unnamed> {
@@ -167,6 +171,9 @@ impl Fingerprints {
         // Earlier releases hashed no more than this. Rules to which nothing is added keep their name.
         let former_name = input.name();
         let mut doubt = input.doubts.of_miscompiling(subject.is_plain);
+        if let Item::Function(id) = first {
+            doubt = doubt.or(input.doubts.of_result(&subject.program.functions[id].result));
+        }
         if doubt.is_some() {
             input.hasher.update("mended\n");
         }
@@ -383,6 +390,9 @@ fn define(subject: Subject, item: Item, clauses: Clauses) -> Result<Definition, 
         _ => unreachable!("only games and functions have source"),
     };
     text += &origin.heading;
+    if spans.iter().any(|span| span.source.prelude) {
+        text = text.replace(LOOSENED_REQUIRE.0, LOOSENED_REQUIRE.1);
+    }
     // A `fn` that was written out in place is among those given, and answers for what it names.
     let is_own = |span: Span| {
         let holds = |own: &Span| own.source == span.source && own.range().contains(&span.range().start);
