@@ -254,10 +254,13 @@ impl Limits {
         if bytes < 1 << 16 { Ok(()) } else { self.reserve_much(bytes) }
     }
 
+    /// For work that has gone without polls: under a meter, it counts as so many steps.
+    pub fn charge(&self, steps: u64) -> Result<(), Stop> {
+        if self.flag.load(Relaxed) == METERED { spend(steps) } else { Ok(()) }
+    }
+
     fn reserve_much(&self, bytes: usize) -> Result<(), Stop> {
-        if self.flag.load(Relaxed) == METERED {
-            spend((bytes / BYTES_PER_STEP) as u64)?;
-        }
+        self.charge((bytes / BYTES_PER_STEP) as u64)?;
         if bytes.saturating_add(bytes_in_use()) > self.memory() { Err(Stop::Memory) } else { Ok(()) }
     }
 

@@ -72,7 +72,8 @@ fn a_fault_in_a_search_is_caught() {
         move take(i in 0..len(xs), k in 1..=xs[i] / 2) if not (planted and k == 1) -> Self(replace(xs, i, xs[i] - k))";
     let is_packed = |method: &Method| *method == Method::Packed || !cfg!(feature = "jit");
     is_caught(lists, "sg(G([7, 1, 7]))", "[sg(G([n, 5, 3])) for n in 1..8]", is_packed);
-    let pruned = lists.replace("xs[i] / 2", "isqrt(xs[i])");
+    // The sieve would take linear moves.
+    let pruned = lists.replace("xs[i] - k", "xs[i] - gcd(k, xs[i] + k * k)");
     is_caught(&pruned, "wins(G([7, 1, 7]))", "[wins(G([n, 5, 3])) for n in 1..8]", |method| {
         matches!(method, Method::Pruning(_))
     });

@@ -11,7 +11,7 @@ fn memos_of_numbers_agree() {
         "if l >= r { 0 } else { mex([f(l + k, r, t) for k in 1..=min(r - l, ?)]) }",
         "if l >= r { -9223372036854775807 - l % 2 } else { max(f(l + 1, r, t), f(l, r - ?, not t) / 2 * 2) }",
         "if l >= r { r } else { (f(l + ?, r, t) + g(l, r)) % 1?? }",
-        "{ var total = l; for k in 1..min(r - l, 4) { total += f(l + k, r - 1, k == 2) % ?? }; total }",
+        "if l >= r { l } else { var total = l; for k in 1..min(r - l, 4) { total += f(l + k, r - 1, k == 2) % ?? }; total }",
         "if l >= r { 1 } else { f(l + 1, r, t) * ? + f(l, r - 1, t) }",
         "if l >= r { xs[(l - 2?) / 4 % 10] } else { f(l + 1, r, t) xor f(l, r - 2, t) }",
         "if l >= r { gcd(l, ??) } else { pow_mod(f(l + 1, r, t) - 9, r - 1?, 1??) + mul_mod(l, r, ??) }",

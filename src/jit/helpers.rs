@@ -124,6 +124,15 @@ helper! {
 }
 
 helper! {
+    /// The same, after the many turns that a counted loop makes between two polls.
+    flagged_after_turns, |world: &mut W, _, _| {
+        world.pause();
+        let limits = &world.machine().runtime.limits;
+        Ok(limits.charge(super::turns::STEPS_PER_POLL).and_then(|()| limits.poll()).map(|()| 0)?)
+    }
+}
+
+helper! {
     /// Has the VM make a call, and links the function if it is hot.
     call, |world: &mut W, instruction, registers| {
         if let Instruction::Call { function, .. } = *instruction {

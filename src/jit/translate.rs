@@ -504,6 +504,10 @@ impl<W: Compiling> Translator<'_, '_, W> {
     }
 
     pub fn poll(&mut self) {
+        self.poll_with(helpers::flagged);
+    }
+
+    pub fn poll_with(&mut self, if_flagged: Helper<W>) {
         let flag = self.world.machine().runtime.limits.flag.as_ptr();
         let flag = self.address(flag);
         let stopped = self.builder.ins().atomic_load(I8, MemFlagsData::trusted(), flag);
@@ -513,7 +517,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
         let (stop, done) = (self.builder.create_block(), self.sibling_block());
         self.builder.ins().brif(stopped, stop, &[], done, &[]);
         self.enter_cold(stop);
-        self.help(helpers::flagged, Path::Rare);
+        self.help(if_flagged, Path::Rare);
         self.builder.ins().jump(done, &[]);
         self.builder.switch_to_block(done);
     }

@@ -15,6 +15,8 @@ use crate::math::integer::Comparison;
 
 /// The turns that a counted loop makes between two polls.
 const TURNS_PER_POLL: i64 = 1 << 14;
+/// What those count for under a meter. A turn in machine code takes a small part of a step.
+pub const STEPS_PER_POLL: u64 = 1 << 10;
 /// A loop with more lists than this is short of registers.
 const FEW_LISTS: usize = 2;
 
@@ -126,7 +128,7 @@ impl<W: Compiling> Translator<'_, '_, W> {
             let is_past = self.builder.ins().icmp(IntCC::SignedGreaterThanOrEqual, now, limit);
             self.or_leave(|this, past| this.leave_if(is_past, past));
         }
-        self.poll();
+        self.poll_with(super::helpers::flagged_after_turns);
         self.set_pause(&stops);
         self.builder.ins().jump(top, &[]);
         self.builder.switch_to_block(done);

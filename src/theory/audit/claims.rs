@@ -17,6 +17,8 @@ use crate::solver::{Part, RulesetId};
 
 /// A kind of position is tested until this many have been solved.
 const ENOUGH: usize = 300;
+/// The same, once other kinds of the ruleset have given that many.
+const ENOUGH_LATER: usize = 60;
 /// All the rulesets of a game share these steps, some milliseconds. They come back as the run goes on.
 const STEPS_PER_GAME: u64 = 120_000;
 /// A test takes at most one part in this many of the steps left, so that the next ruleset gets some too.
@@ -96,14 +98,15 @@ impl Tested {
         let fields = engine.game(part.family).layout.clone();
         let Outline { kind, size } = Outline::of(&engine.runtime().store.unpack(part), &fields.fields);
         let before = self.kinds.get(&kind).copied();
-        if before.is_some_and(|(solved, largest)| solved >= ENOUGH || size <= largest) {
+        let enough = if self.positions < ENOUGH { ENOUGH } else { ENOUGH_LATER };
+        if before.is_some_and(|(solved, largest)| solved >= enough || size <= largest) {
             return Ok(());
         }
         let before = before.map_or(0, |before| before.0);
         // The claims are run last, and must have steps left.
         let mut steps_for_claims = *steps / 3;
         *steps -= steps_for_claims;
-        let solved = self.solve_copies(engine, part, ENOUGH - before, steps)?;
+        let solved = self.solve_copies(engine, part, enough - before, steps)?;
         let count = if *steps == 0 { ENOUGH } else { before + solved.len() };
         let (tested, failures) = self.endgames.test_claims(engine, solved.into_iter(), &mut steps_for_claims)?;
         *steps += steps_for_claims;

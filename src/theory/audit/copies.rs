@@ -22,7 +22,10 @@ fn visit_numbers(value: &Value, ty: &Type, visit: &mut dyn FnMut(i64)) {
     }
 }
 
-/// What the copies of a state have in common, and how large it is.
+/// A copy is no larger than its state, so a claim that held on a smaller field may still fail at once on a larger.
+const SMALL_FIELD: u64 = 8;
+
+/// What kind of position a state is, and how large. The kind is its lengths, its signs, and the size of each small field.
 pub struct Outline {
     pub kind: u64,
     pub size: u64,
@@ -34,17 +37,23 @@ impl Outline {
         let mut size = 0u64;
         for (value, field) in state.iter().zip(fields) {
             let mut signs = [false; 3];
+            let mut greatest = 0;
             visit_numbers(value, &field.ty, &mut |number| {
                 signs[(number.signum() + 1) as usize] = true;
                 size = size.saturating_add(number.unsigned_abs());
+                greatest = greatest.max(number.unsigned_abs());
             });
             signs.hash(&mut kind);
             match field.ty {
                 Type::Bool => value.int().hash(&mut kind),
                 Type::List(_) => value.len().hash(&mut kind),
-                Type::Set(_) | Type::Grid => size = size.saturating_add(value.len() as u64),
+                Type::Set(_) | Type::Grid => {
+                    greatest = value.len() as u64;
+                    size = size.saturating_add(greatest);
+                }
                 _ => {}
             }
+            greatest.min(SMALL_FIELD).hash(&mut kind);
         }
         Outline { kind: kind.finish(), size }
     }
@@ -112,7 +121,6 @@ mod tests {
         let state = [Value::Int(i64::MIN), Value::ints(vec![900, 0, 17, 900, -17])];
         let copy = shrunken(&state, &fields, 1, &mut Rng::with_seed(1));
         assert_eq!(copy, [Value::Int(-3), Value::ints(vec![2, 0, 1, 2, -1])]);
-        assert_eq!(Outline::of(&copy, &fields).kind, Outline::of(&state, &fields).kind);
         assert_eq!(shrunken(&state, &fields, u64::MAX >> 1, &mut Rng::with_seed(1)), state);
     }
 }

@@ -24,6 +24,9 @@ use crate::runtime::list::Storage;
 use crate::solver::{self, Part};
 use crate::types::Type;
 
+/// A metered turn of a loop takes at least as long as listing this many moves.
+const MOVES_PER_STEP: u64 = 2;
+
 /// How much a proof may take: in transitions of automata, and in moves for the table.
 #[derive(Clone, Copy)]
 pub struct Budget {
@@ -80,12 +83,15 @@ impl<'a> Unclaimed<'a> {
     /// `None` if the work is spent, or the rules fail.
     fn value_within_work(&mut self, part: Part) -> Result<Option<u64>, Stop> {
         let limits = self.engine.limits().clone();
-        let mut steps = self.work_left;
+        let allowed = self.work_left / MOVES_PER_STEP;
+        let mut steps = allowed;
         let value = match self.is_metered {
             true => limits.within(&mut steps, || solver::value(self, part)),
             false => solver::value(self, part),
         };
-        self.work_left = self.work_left.min(steps);
+        if steps < allowed {
+            self.work_left = self.work_left.min(steps * MOVES_PER_STEP);
+        }
         limits.poll()?;
         match value {
             Err(fault) if fault.is(Halt::Stopped(Stop::Memory)) => Err(Stop::Memory),
