@@ -32,6 +32,25 @@ impl Environment {
         }
         variables
     }
+
+    /// Whether later statements can tell that one has run: it defines a name, changes a `var`, or reads input.
+    pub fn is_lasting(&self, program: &Program, statement: &Expr) -> bool {
+        let mut waiting = vec![statement];
+        let mut called = FxHashSet::default();
+        let mut is_lasting = matches!(statement.kind, Kind::Let(..));
+        while !is_lasting && let Some(expr) = waiting.pop() {
+            is_lasting = expr.has(&mut |expr| match &expr.kind {
+                Kind::Assign(place, ..) | Kind::Edit(_, place, _) => matches!(place.root.kind, Kind::Global(_)),
+                Kind::Builtin(builtin, _) => builtin.has_effect() && builtin.name.starts_with("read_"),
+                Kind::Call(id, _) if self.effects[id.0].is_some() && called.insert(*id) => {
+                    waiting.push(&program.functions[id.0].body);
+                    false
+                }
+                _ => false,
+            });
+        }
+        is_lasting
+    }
 }
 
 /// What a statement works out first, if it then changes one item of a collection, which it does wholly or not at all.

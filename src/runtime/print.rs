@@ -16,6 +16,16 @@ use crate::types::{Field, Spelt, Type};
 /// The values of `Type::Outcome`.
 pub const OUTCOMES: [&str; 3] = ["second player wins (P)", "first player wins (N)", "draw (D)"];
 
+/// Values nested deeper than this are printed afterwards, since a browser's stack is small and cannot grow.
+const DEEPEST_IN_PLACE: usize = 32;
+
+/// A value that belongs at a place in the text.
+struct Postponed {
+    at: usize,
+    value: Value,
+    ty: Type,
+}
+
 pub struct Printer<'a> {
     store: &'a Store,
     text: String,
@@ -24,6 +34,7 @@ pub struct Printer<'a> {
     limits: Option<&'a Limits>,
     /// How many positions, rulesets and moves are around the present value.
     depth: usize,
+    postponed: Vec<Postponed>,
     /// Whether a move is told without its positions.
     pub labels_only: bool,
 }
@@ -43,6 +54,7 @@ impl Runtime {
             Type::List(item) if **item == Type::Move && value.len() > 0 => printer.sequence(value, item, "\n"),
             _ => printer.value(value, ty),
         }
+        printer.print_postponed();
         // One poll only: a stop that came between two would be taken for a text that is too long.
         self.limits.poll()?;
         if printer.text.len() > printer.most { Err(Stop::Memory.into()) } else { Ok(printer.text) }
@@ -66,7 +78,15 @@ impl Runtime {
 
 impl<'a> Printer<'a> {
     pub fn brief(store: &'a Store) -> Self {
-        Printer { store, text: String::new(), most: 512, limits: None, depth: 0, labels_only: false }
+        Printer {
+            store,
+            text: String::new(),
+            most: 512,
+            limits: None,
+            depth: 0,
+            postponed: Vec::new(),
+            labels_only: false,
+        }
     }
 
     pub fn finish(self) -> String {
@@ -88,6 +108,37 @@ impl<'a> Printer<'a> {
     }
 
     /// Positions, rulesets and moves can hold one another to any depth.
+    fn held(&mut self, value: &Value, ty: &Type) {
+        let Some(limits) = self.limits.filter(|_| self.depth >= DEEPEST_IN_PLACE) else {
+            return self.nested(|p| p.value(value, ty));
+        };
+        match limits.grow(&mut self.postponed, 1) {
+            Ok(()) => self.postponed.push(Postponed { at: self.text.len(), value: value.clone(), ty: ty.clone() }),
+            Err(_) => self.most = 0,
+        }
+    }
+
+    fn print_postponed(&mut self) {
+        // Each value with the text that follows it, the leftmost on top.
+        let mut waiting: Vec<(Postponed, String)> = Vec::new();
+        let mut bytes_waiting = 0;
+        loop {
+            while let Some(postponed) = self.postponed.pop() {
+                let following = self.text.split_off(postponed.at);
+                bytes_waiting += following.len();
+                waiting.push((postponed, following));
+            }
+            let Some((Postponed { value, ty, .. }, following)) = waiting.pop() else { return };
+            self.value(&value, &ty);
+            bytes_waiting -= following.len();
+            self.text += &following;
+            if self.is_full() || self.text.len() + bytes_waiting > self.most {
+                self.most = 0;
+                return;
+            }
+        }
+    }
+
     fn nested(&mut self, print: impl FnOnce(&mut Self)) {
         let Some(limits) = self.limits else { return print(self) };
         self.depth += 1;
@@ -186,7 +237,7 @@ impl<'a> Printer<'a> {
 
     fn arguments(&mut self, values: &[Value], fields: &[Field]) {
         self.within("(", ")", |p| {
-            p.each(values.iter().zip(fields), ", ", |p, (value, field)| p.nested(|p| p.value(value, &field.ty)))
+            p.each(values.iter().zip(fields), ", ", |p, (value, field)| p.held(value, &field.ty))
         });
     }
 
@@ -205,7 +256,7 @@ impl<'a> Printer<'a> {
             let (value, ty) = (&ruleset.parameters[at], &ruleset.layout.parameters[at].ty);
             let has_operator = matches!(ty, Type::Range | Type::Position) || *ty == Type::Int && value.int() < 0;
             let (open, close) = if has_operator && matches!(piece, Spelt::Captured(_)) { ("(", ")") } else { ("", "") };
-            self.within(open, close, |p| p.nested(|p| p.value(value, ty)));
+            self.within(open, close, |p| p.held(value, ty));
         }
         if ruleset.layout.spelling.is_empty() && !ruleset.parameters.is_empty() {
             self.arguments(&ruleset.parameters, &ruleset.layout.parameters);
@@ -244,7 +295,7 @@ impl<'a> Printer<'a> {
             self.within("(", ")", |p| {
                 p.each(made.name.bound.iter().zip(&made.arguments), ", ", |p, ((name, ty), value)| {
                     p.show(format_args!("{name}="));
-                    p.nested(|p| p.value(value, ty));
+                    p.held(value, ty);
                 });
             });
         }

@@ -11,6 +11,7 @@ use crate::runtime::json::Shown;
 use crate::types::Type;
 use crate::views::board::Board;
 use crate::views::sightings::{Sighting, Sightings};
+use crate::views::why::Why;
 
 /// What a top-level statement has to show; see [`Session::on_exhibit`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -104,6 +105,29 @@ impl Session {
         self.report(Task::Converse, name, text)
     }
 
+    /// Takes a source's definitions, and skips the statements that only show something. If a statement fails, the games,
+    /// the functions and the values above it are defined all the same.
+    pub fn run_definitions(&mut self, name: &str, text: &str) -> Report {
+        self.report(Task::Define, name, text)
+    }
+
+    /// The text that `why` gives for a position.
+    pub fn why(&mut self, position: usize) -> Result<String, Box<Diagnostic>> {
+        self.explore(|engine, router, exhibits| {
+            Why { engine, theory: &router.theory }.why(&exhibits.position(position)?)
+        })
+    }
+
+    /// The subject that is a sum less some of its parts, by their `index`.
+    pub fn without(&mut self, position: usize, parts: &[usize]) -> Result<usize, Box<Diagnostic>> {
+        self.explore(|_, _, exhibits| {
+            let position = exhibits.position(position)?;
+            position.require_normal("lose a part")?;
+            let kept = position.terms().enumerate().filter(|(index, _)| !parts.contains(index));
+            Ok(exhibits.keep(Subject::Position(Value::sum(kept.map(|(_, term)| term).collect()))))
+        })
+    }
+
     /// Has the host save an exhibited view as a file, whose name says what kind.
     pub fn save(&mut self, subject: usize, file: &str) -> Result<(), Box<Diagnostic>> {
         self.explore(|engine, router, exhibits| {
@@ -120,9 +144,9 @@ impl Session {
     /// | Object | Keys |
     /// | --- | --- |
     /// | The position | `text`, `ending`, `parts`, `more`, `outcome`, `value`. An `every` has `elements`, which are subjects, and no parts. |
-    /// | A state | `text`, `ruleset`; if it is small, `fields` (`name`, `type`, `value`, `text`) and its game's `drawing` |
-    /// | A part | Those of its state, `index`, `copies`, `moves`, `more`, `value` |
-    /// | A move | `part`, `label`, `before`, `after`; the states of its `pieces`, if few; the subject `remains` for what it leaves of the part, with its `value`; the subject `result` for the whole position, with its `outcome` |
+    /// | A state | `text`, `ruleset`, `copies`; if it is small, `fields` (`name`, `type`, `value`, `text`) and its game's `drawing` |
+    /// | A part | Those of its state, `index`, `moves`, `more`, the `value` of one copy; if they are small, its ruleset's `parameters`, as fields |
+    /// | A move | `part`, `label`, `name`, its `arguments` as fields if they are small, `before`, `after`; the states of its `pieces`, if few; the subject `remains` for what it leaves of the part, with its `value`; the subject `result` for the whole position, with its `outcome` and its text as `leaves` |
     pub fn board(&mut self, position: usize, solves: bool) -> Result<Json, Box<Diagnostic>> {
         self.on_board(position, |board, position| board.describe(position, solves))
     }
@@ -218,6 +242,34 @@ mod tests {
         let result = session.board(kayles["moves"][2]["result"].as_u64().unwrap() as usize, true).unwrap();
         assert_eq!(result["text"], "Nim(0) + Kayles(0) + Kayles(0) + Kayles(2) + Nim(1)");
         assert_eq!((&result["outcome"], &result["value"]), (&"N".into(), &"3".into()));
+    }
+
+    #[test]
+    fn definitions_are_taken_without_the_questions_and_up_to_a_failure() {
+        let (mut session, _) = exhibited("");
+        let text =
+            "var total = 1; fn add(n) { total += n }; let (a, b) = (2, 3); while true {}; for n in 0..4 { add(n) }
+            winning_move(Nim(0)); let after = 5; let fails = 1 / (a - 2); let never = 7; game G { state n }";
+        assert_eq!(session.run_definitions("test", text).error.unwrap().message, "division by zero in 1 / 0");
+        assert!(session.run("test", "check (total, b, after, sg(G(1))) == (7, 3, 5, 0)").error.is_none());
+        assert!(session.run("test", "never").error.is_some());
+    }
+
+    #[test]
+    fn parts_can_be_left_out_and_the_rest_explained() {
+        let (mut session, exhibits) = exhibited("Nim(1) + Nim(2) + Nim(1)");
+        let rest = session.without(exhibits[0].subject.unwrap(), &[0, 2]).unwrap();
+        assert!(session.why(rest).unwrap().starts_with("Nim(2): first player wins"));
+    }
+
+    #[test]
+    fn a_proof_is_found_once() {
+        let (mut session, exhibits) = exhibited("prove(Wythoff)");
+        let proof = |session: &Session| session.router.theory.proofs_shown.borrow()[0].0.proof.clone();
+        let first = proof(&session);
+        // The host refuses the file, but only once it is drawn.
+        let _ = session.save(exhibits[0].subject.unwrap(), "automaton.svg");
+        assert!(std::rc::Rc::ptr_eq(&first, &proof(&session)));
     }
 
     #[test]

@@ -29,6 +29,8 @@ pub(crate) enum Task {
     Attempt,
     /// The same, and keep each value shown as `ans`.
     Converse,
+    /// Run only the statements that later ones depend on. If one fails, keep the definitions all the same.
+    Define,
 }
 
 #[derive(Clone, Copy)]
@@ -254,10 +256,14 @@ impl Session {
         ending
     }
 
-    fn execute(&mut self, source: SourceId, checked: Checked, task: Task, stack: usize) -> Result<()> {
+    fn execute(&mut self, source: SourceId, mut checked: Checked, task: Task, stack: usize) -> Result<()> {
+        if task == Task::Define {
+            checked.statements.retain(|statement| self.environment.is_lasting(self.program(), statement));
+        }
         let first_new = self.runtime().globals.len();
         self.engine.make_room();
-        let at_risk = (task != Task::Run).then(|| self.environment.at_risk(self.program(), &checked.statements));
+        let at_risk = matches!(task, Task::Attempt | Task::Converse)
+            .then(|| self.environment.at_risk(self.program(), &checked.statements));
         let before: Vec<_> = at_risk.iter().flatten().map(|id| (id.0, self.runtime().globals[id.0].clone())).collect();
         self.router.sources.borrow_mut().catch_up(&self.sources);
         if let Some(checkpoints) = &mut *self.router.checkpoints.borrow_mut() {
@@ -272,7 +278,7 @@ impl Session {
             result
         };
         let result = self.audited(|this| checked.statements.iter().try_for_each(|statement| run(this, statement)));
-        if result.is_ok() {
+        if result.is_ok() || task == Task::Define {
             let warnings = self.environment.publish(self.engine.program(), checked.additions);
             self.outlines.push((source, checked.outline));
             self.warn(&warnings);

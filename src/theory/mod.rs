@@ -19,8 +19,11 @@ pub mod sampled;
 mod unclaimed;
 pub mod verify;
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::rc::Rc;
+
+use indexmap::IndexMap;
 
 use self::every::Every;
 use self::loopy::LoopyPlay;
@@ -29,6 +32,7 @@ use self::misere::MiserePlay;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Engine;
 use crate::engine::moves::add;
+use crate::proof::{Family, Theorem};
 use crate::runtime::Value;
 use crate::runtime::position::{Move, Outcome, Play};
 use crate::solver::bare::Measure;
@@ -42,6 +46,8 @@ pub struct Theory {
     pub loopy: LoopyPlay,
     pub auditor: audit::Auditor,
     pub seeker: proofs::Seeker,
+    /// What `prove` has found, and what it said.
+    pub proofs_shown: RefCell<IndexMap<Family, (Theorem, String)>>,
 }
 
 impl Default for Theory {
@@ -53,6 +59,7 @@ impl Default for Theory {
             loopy: LoopyPlay::default(),
             auditor: Default::default(),
             seeker: Default::default(),
+            proofs_shown: Default::default(),
             measures,
         }
     }

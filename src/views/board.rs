@@ -11,7 +11,6 @@ use crate::engine::Engine;
 use crate::runtime::Value;
 use crate::runtime::position::{Move, Play, Term};
 use crate::runtime::print::Printer;
-use crate::solver::Part;
 use crate::theory::Theory;
 use crate::types::Type;
 
@@ -19,7 +18,7 @@ const MOST_PARTS: usize = 24;
 /// For each part. The rest can be typed.
 const MOST_MOVES: usize = 400;
 /// A move that leaves more pieces is only named.
-const MOST_PIECES: usize = 8;
+const MOST_PIECES: usize = 64;
 /// So is a state that takes more bytes to print.
 const LONGEST_STATE: usize = 4000;
 
@@ -116,26 +115,41 @@ impl Board<'_> {
     }
 
     fn part(&mut self, index: usize, term: Term, has_values: bool) -> Result<Json> {
-        let mut json = self.state(term.part)?;
+        let mut json = self.state(term)?;
         json["index"] = index.into();
-        json["copies"] = term.copies.to_string().into();
+        let ruleset = self.engine.runtime().store.ruleset(term.part.family);
+        let named = ruleset.layout.parameters.iter().map(|parameter| (&parameter.name, &parameter.ty));
+        if let Some(parameters) = self.fields(named, &ruleset.parameters)? {
+            json["parameters"] = parameters;
+        }
         if has_values {
             json["value"] = self.value(&term.part.into())?;
         }
         Ok(json)
     }
 
-    fn state(&mut self, part: Part) -> Result<Json> {
+    /// `None` if a value is large.
+    fn fields<'a>(
+        &self,
+        named: impl Iterator<Item = (&'a String, &'a Type)>,
+        values: &[Value],
+    ) -> Result<Option<Json>> {
         let runtime = self.engine.runtime();
-        let mut json = json!({"text": name_of(self.engine, &part.into()), "ruleset": part.family.index()});
-        let values = runtime.store.unpack(part);
         let mut fields = Vec::new();
-        for (field, value) in runtime.store.ruleset(part.family).layout.fields.iter().zip(&values) {
-            let Ok(text) = runtime.display_within(value, &field.ty, LONGEST_STATE) else { return Ok(json) };
-            let value = runtime.json(value, &field.ty)?;
-            fields.push(json!({"name": field.name, "type": field.ty.to_string(), "value": value, "text": text}));
+        for ((name, ty), value) in named.zip(values) {
+            let Ok(text) = runtime.display_within(value, ty, LONGEST_STATE) else { return Ok(None) };
+            fields.push(json!({"name": name, "type": ty.to_string(), "value": runtime.json(value, ty)?, "text": text}));
         }
-        json["fields"] = fields.into();
+        Ok(Some(fields.into()))
+    }
+
+    fn state(&mut self, Term { part, copies }: Term) -> Result<Json> {
+        let text = name_of(self.engine, &part.into());
+        let mut json = json!({"text": text, "ruleset": part.family.index(), "copies": copies.to_string()});
+        let store = &self.engine.runtime().store;
+        let named = store.ruleset(part.family).layout.fields.iter().map(|field| (&field.name, &field.ty));
+        let Some(fields) = self.fields(named, &store.unpack(part))? else { return Ok(json) };
+        json["fields"] = fields;
         if let Some(drawing) = self.engine.drawing(part)?.filter(|drawing| drawing.len() <= LONGEST_STATE) {
             json["drawing"] = drawing.into();
         }
@@ -148,15 +162,21 @@ impl Board<'_> {
         let mut json = json!({
             "part": made.index,
             "label": label.finish(),
+            "name": made.name.name,
             "before": name_of(self.engine, &made.before.into()),
             "after": name_of(self.engine, &made.after),
             "remains": (self.keep)(made.after.clone()),
         });
+        if let Some(arguments) = self.fields(made.name.bound.iter().map(|(name, ty)| (name, ty)), &made.arguments)? {
+            json["arguments"] = arguments;
+        }
         if made.after.terms().nth(MOST_PIECES).is_none() {
-            json["pieces"] = made.after.terms().map(|term| self.state(term.part)).collect::<Result<_>>()?;
+            json["pieces"] = made.after.terms().map(|term| self.state(term)).collect::<Result<_>>()?;
         }
         if solves {
-            json["outcome"] = self.outcome(&made.result())?;
+            let result = made.result();
+            json["outcome"] = self.outcome(&result)?;
+            json["leaves"] = name_of(self.engine, &result).into();
         }
         if has_values {
             json["value"] = self.value(&made.after)?;

@@ -27,19 +27,35 @@ impl Proving<'_> {
         let family = self.family(&arguments[0], arguments.get(1).and_then(Value::as_int))?;
         let file = arguments[1..].iter().find(|argument| argument.as_int().is_none()).map(Value::as_string);
         let format = file.as_deref().map(|name| Format::of(name, Format::AUTOMATA)).transpose()?;
-        let mut success = match proofs::prove(self.engine, family.clone(), Knowledge::Values, Budget::FULL) {
-            Ok(success) => success,
-            Err(obstacle) => {
-                let reason = self.obstacle(&family, obstacle)?;
-                let unwritten = if file.is_some() { "; no file is written" } else { "" };
-                return Ok(record(&format!("no proof: {reason}{unwritten}"), [false.into(), false.into()]));
-            }
+        let known = self.theory.proofs_shown.borrow().get(&family).cloned();
+        let (theorem, text) = match known {
+            Some(known) => known,
+            None => match proofs::prove(self.engine, family.clone(), Knowledge::Values, Budget::FULL) {
+                Ok(success) => self.describe(&family, success)?,
+                Err(obstacle) => {
+                    let reason = self.obstacle(&family, obstacle)?;
+                    let unwritten = if file.is_some() { "; no file is written" } else { "" };
+                    return Ok(record(&format!("no proof: {reason}{unwritten}"), [false.into(), false.into()]));
+                }
+            },
         };
+        let has_values = theorem.proof.knowledge == Knowledge::Values;
+        if let Some((name, format)) = file.zip(format) {
+            let ruleset = self.engine.runtime().quote_ruleset(family.ruleset);
+            let caption = format!("{ruleset}: {}", text.lines().next().unwrap_or_default());
+            let bytes =
+                render::automaton::file(theorem.automaton(), &self.track_names(&family, has_values), &caption, format)?;
+            self.engine.runtime_mut().save(&name, &bytes)?;
+        }
+        Ok(record(&text, [true.into(), has_values.into()]))
+    }
+
+    /// The result is kept, since each picture of the proof asks for it again.
+    fn describe(&mut self, family: &Family, mut success: Success) -> Result<(Theorem, String)> {
         let theorem = Theorem { proof: success.proof.clone(), family: 0 };
-        let has_values = success.proof.knowledge == Knowledge::Values;
-        let subject = if has_values { "values" } else { "outcomes" };
+        let subject = if success.proof.knowledge == Knowledge::Values { "values" } else { "outcomes" };
         let mut lines =
-            vec![format!("the {subject} of {}, by {} (proved)", self.scope(&family), automaton_of(&theorem))];
+            vec![format!("the {subject} of {}, by {} (proved)", self.scope(family), automaton_of(&theorem))];
         let formulas = self.formulas(&mut success)?;
         lines.extend(formulas.into_iter().map(|clause| format!("and so: {clause}")));
         lines.extend(
@@ -47,13 +63,9 @@ impl Proving<'_> {
                 .has_sampled_claim
                 .then(|| "its own formula agrees on samples of every size, but is not proved".into()),
         );
-        if let Some((name, format)) = file.zip(format) {
-            let caption = format!("{}: {}", self.engine.runtime().quote_ruleset(family.ruleset), lines[0]);
-            let bytes =
-                render::automaton::file(theorem.automaton(), &self.track_names(&family, has_values), &caption, format)?;
-            self.engine.runtime_mut().save(&name, &bytes)?;
-        }
-        Ok(record(&lines.join("\n"), [true.into(), has_values.into()]))
+        let described = (theorem, lines.join("\n"));
+        self.theory.proofs_shown.borrow_mut().insert(family.clone(), described.clone());
+        Ok(described)
     }
 
     fn family(&self, subject: &Value, length: Option<i64>) -> Result<Family> {

@@ -38,7 +38,12 @@ impl Why<'_> {
                 moves[ROWS - 1] = best;
             }
         }
-        let rows = moves.iter().map(|made| Ok((line_of(self.engine, made), describe(self.engine, &made.result())?)));
+        // A line names only the part that moves.
+        let subject =
+            if position.terms().map(|term| term.copies.min(2)).sum::<i64>() > 1 { "the sum is then " } else { "" };
+        let rows = moves.iter().map(|made| {
+            Ok((line_of(self.engine, made), format!("{subject}{}", describe(self.engine, &made.result())?)))
+        });
         lines.extend(columns(&rows.collect::<Result<Vec<_>>>()?));
         lines.extend(has_more.then(|| "  and more".into()));
         Ok(())

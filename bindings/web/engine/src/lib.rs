@@ -129,6 +129,10 @@ impl Engine {
         report(&self.0.converse(name, text))
     }
 
+    pub fn define(&mut self, name: &str, text: &str) -> String {
+        report(&self.0.run_definitions(name, text))
+    }
+
     pub fn check(&mut self, name: &str, text: &str) -> String {
         self.0.check(name, text).iter().map(diagnostic).collect::<Json>().to_string()
     }
@@ -151,6 +155,14 @@ impl Engine {
 
     pub fn choose_move(&mut self, position: usize, words: Option<String>) -> String {
         answer(self.0.choose_move(position, words.as_deref()))
+    }
+
+    pub fn why(&mut self, position: usize) -> String {
+        answer(self.0.why(position))
+    }
+
+    pub fn without(&mut self, position: usize, parts: &[usize]) -> String {
+        answer(self.0.without(position, parts))
     }
 
     pub fn every(&mut self, elements: &[usize]) -> String {
