@@ -3,7 +3,11 @@ import { delimiter, join } from "node:path";
 import { defineConfig } from "@playwright/test";
 
 const port = process.env.PORT ?? "4917";
-const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
+
+export function onPath(...names: string[]): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
 
 export default defineConfig({
   testDir: "tests",
@@ -19,7 +23,7 @@ export default defineConfig({
     viewport: { width: 1366, height: 768 },
     actionTimeout: 60_000,
     launchOptions: {
-      executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
+      executablePath: process.env.CHROMIUM ?? onPath("chromium"),
       args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
     },
   },

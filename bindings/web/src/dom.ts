@@ -38,3 +38,11 @@ export function rove(group: HTMLElement): void {
     all.at(places[event.key as keyof typeof places] % all.length)?.focus();
   });
 }
+
+/** It leaves the page when it closes. */
+export function showDialog(className: string, ...children: Child[]): HTMLDialogElement {
+  const dialog = element("dialog", { className, onclose: () => dialog.remove() }, ...children);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}

@@ -1,18 +1,20 @@
-// Puts the page together, and owns the program that is open.
+// Puts the page together.
 
-import { type Child, button, element } from "./dom";
+import { button, element } from "./dom";
 import { analyser } from "./editor/assist";
 import { Editor } from "./editor/editor";
 import { Input } from "./editor/input";
+import { readText } from "./editor/reading";
 import { Client } from "./engine/client";
 import type { NamedFile } from "./engine/protocol";
-import { decode, download, pickFiles } from "./files";
+import { Runner } from "./engine/runner";
+import { download, onDroppedFiles, pickFiles } from "./files";
 import icon from "./icon.svg";
-import { welcome } from "./library/catalogue";
-import { shelve, showGallery } from "./library/gallery";
+import { showGallery } from "./library/gallery";
 import { Lesson } from "./library/lesson";
-import { type Program, isLink, linkTo, programIn } from "./library/program";
-import { steps } from "./library/tutorial";
+import { markLinkOutdated, share } from "./library/sharing";
+import { Shelf } from "./library/shelf";
+import { notice } from "./notice";
 import { PlayPanel } from "./play/panel";
 import { progressView } from "./results/progress";
 import { promptView } from "./results/prompt";
@@ -22,32 +24,36 @@ import "./styles/page.css";
 import "./styles/editor.css";
 import "./styles/results.css";
 import "./styles/play.css";
+import "./styles/figures.css";
 import { Tabs } from "./tabs";
-import { type Key, say, switchLanguage, titled, word } from "./words";
+import { say, switchLanguage, titled } from "./words";
 
-/** The command's limit on a source. */
-const MOST_MIB = 16;
-
-let program = welcome;
-
+const shelf = new Shelf({ onOpen: opened, onChange: changed });
 const client = new Client();
-const editor = new Editor(edited);
-const input = new Input({
-  onEdit: edited,
-  onFiles: () => analyser.reset({ input: "", files: input.files, args: [] }),
-  read,
-});
-const lesson = new Lesson({ open, ask, leave: leaveTutorial });
-const play = new PlayPanel(client);
-const results = new Results(client, {
+const runner = new Runner(client, () => shelf.program);
+const editor = new Editor(() => shelf.change({ text: editor.text }));
+const input = new Input((changes) => shelf.change(changes));
+const lesson = new Lesson({
+  open: (step) => void shelf.openTutorial(step),
+  restore: () => void shelf.restoreStep(),
+  create: () => void shelf.create(),
+  gallery,
   ask,
+  onLeave: () => runButton.focus(),
+});
+const play = new PlayPanel(runner);
+const results = new Results(runner, {
   goTo: (label) => editor.select(label),
-  offer: (exhibit, explorer) => play.suggest(exhibit, explorer),
-  play(exhibit, explorer) {
+  offer: (start) => play.suggest(start),
+  play(start) {
     const hadFocus = resultsPanel.contains(document.activeElement);
     tabs.show("play");
-    const match = play.start(exhibit, explorer);
+    const match = play.start(start);
     if (hadFocus) match?.focus();
+  },
+  playFromProgram(start) {
+    tabs.show("play");
+    play.startFromProgram(start);
   },
 });
 const resultsPanel = element("div", "conversation", results.view, promptView(ask));
@@ -58,37 +64,37 @@ const panels: ["results" | "play", HTMLElement][] = [
 const tabs = new Tabs(panels, (key) => key === "play" && play.wake());
 const output = element("section", "output", tabs.bar, resultsPanel, play.view, progressView(client));
 const fileName = element("code", "name");
-const notice = element("div", { className: "notice", role: "alert" });
+let analysedFiles: NamedFile[] | undefined;
 
-function tell(...message: Child[]): void {
-  const dismiss = button("✕", () => notice.replaceChildren(), "quiet");
-  notice.replaceChildren(element("div", {}, ...message), titled(dismiss, "close"));
+function changed(): void {
+  const { program } = shelf;
+  fileName.textContent = program.name;
+  if (analysedFiles !== program.files) analyser.reset({ input: "", files: (analysedFiles = program.files), args: [] });
+  results.markOutdated();
+  play.markIfOutdated(program);
+  lesson.markIfEdited(program);
+  markLinkOutdated();
 }
 
-function keep(changed: Program): void {
-  program = changed;
-  if (!remember("draft", program)) tell(say("notKept"));
-}
-
-function edited(): void {
-  keep({ ...program, text: editor.text, input: input.text, isOurs: false });
-}
-
-function leaveTutorial(): void {
-  keep({ ...program, step: undefined });
-  lesson.show(undefined);
-  runButton.focus();
-}
-
-function startAfresh(): void {
-  client.reset({ input: program.input, files: input.files, args: [] });
-  play.clear();
+/** Only our own examples run unasked. */
+function opened(isLinked: boolean): void {
+  const { program } = shelf;
+  notice.replaceChildren();
+  editor.text = program.text;
+  input.show(program);
+  lesson.show(program.step);
+  play.clear(true);
+  changed();
+  if (program.isOurs && program.text) return run();
+  runner.restart();
   tabs.show("results");
+  results.clear(isLinked ? "linked" : "pressRun");
 }
 
 function run(): void {
-  startAfresh();
-  void results.runProgram(program.name, program.text);
+  play.clear(false);
+  tabs.show("results");
+  void results.runProgram();
 }
 
 /** On a narrow screen, the results lie below the editor. */
@@ -102,62 +108,17 @@ function ask(question: string): void {
   void results.answer(question);
 }
 
-/** Only our own examples run unasked. */
-function show(next: Program, waiting: Key): void {
-  notice.replaceChildren();
-  editor.text = next.text;
-  input.text = next.input;
-  fileName.textContent = next.name;
-  lesson.show(next.step);
-  keep(next);
-  if (next.isOurs) return run();
-  startAfresh();
-  results.clear(waiting);
+function gallery(): void {
+  showGallery((program) => void shelf.openExample(program));
 }
 
-function open(next: Program, waiting: Key = "pressRun"): void {
-  if (shelve(program) || confirm(word("replaceAnyway"))) show(next, waiting);
-}
-
-async function read(file: File): Promise<NamedFile | undefined> {
-  if (file.size > MOST_MIB << 20) return void tell(say("tooLarge", file.name, MOST_MIB));
-  return { name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) };
-}
-
-async function openFile([picked]: File[]): Promise<void> {
-  const file = picked && (await read(picked));
-  if (!file) return;
-  const text = decode(file.bytes);
-  if (text === undefined) return tell(say("notText", file.name));
-  open({ name: file.name, text, input: "" });
-  if (text.includes("\ufffd")) tell(say("oddBytes", file.name));
+async function openFiles(files: File[]): Promise<void> {
+  for (const file of files) await readText(file, (text) => shelf.openFile(file.name, text));
 }
 
 function save(): void {
-  download(program.name.endsWith(".game") ? program.name : `${program.name}.game`, program.text);
-}
-
-async function share(): Promise<void> {
-  const value = await linkTo(program);
-  const field = titled(element("input", { value, readOnly: true, onfocus: () => field.select() }), "share");
-  try {
-    await navigator.clipboard.writeText(value);
-    tell(say("linkCopied"), field);
-  } catch {
-    tell(say("copyLink"), field);
-    field.focus();
-  }
-}
-
-/** The link then leaves the address bar, or a reload would undo later edits. */
-async function followLink(): Promise<void> {
-  const { hash } = location;
-  if (!isLink(hash)) return;
-  history.replaceState(null, "", location.pathname + location.search);
-  await programIn(hash).then(
-    (linked) => open(linked, "linked"),
-    () => tell(say("badLink")),
-  );
+  const { name, text } = shelf.program;
+  download(name.endsWith(".game") ? name : `${name}.game`, text);
 }
 
 function switchTheme(): void {
@@ -179,8 +140,9 @@ const masthead = element(
   element(
     "nav",
     {},
-    button(say("tutorial"), () => open(steps[0]?.program ?? welcome), "quiet"),
-    button(say("gallery"), () => showGallery(open), "quiet"),
+    button(say("tutorial"), () => shelf.openTutorial(), "quiet"),
+    button(say("gallery"), gallery, "quiet"),
+    button(say("programs"), () => shelf.list(), "quiet"),
     button(say("otherLanguage"), switchLanguage, "quiet"),
     titled(button(element("span", "contrast"), switchTheme, "quiet"), "theme"),
   ),
@@ -189,14 +151,14 @@ const toolbar = element(
   "div",
   "toolbar",
   fileName,
-  button(say("open"), () => pickFiles(false, openFile), "quiet"),
+  button(say("new"), () => shelf.create(), "quiet"),
+  button(say("open"), () => pickFiles(false, openFiles), "quiet"),
   button(say("save"), save, "quiet"),
-  button(say("share"), share, "quiet"),
+  button(say("share"), () => share(shelf.program), "quiet"),
   runButton,
 );
 const source = element("section", "workbench", lesson.view, toolbar, notice, editor.view, input.view);
 document.documentElement.dataset.theme = recall("theme") ?? "";
-document.body.append(masthead, element("main", {}, source, output));
 
 addEventListener("keydown", (event) => {
   const action = (event.ctrlKey || event.metaKey) && { Enter: runAndReveal, s: save }[event.key];
@@ -204,7 +166,8 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   action();
 });
-addEventListener("hashchange", () => void followLink());
+onDroppedFiles((files, target) => (input.view.contains(target) ? input.drop(files, target) : openFiles(files)));
 
-show(recall("draft") ?? welcome, "pressRun");
-void followLink();
+// The editor appears with its program, so nothing can be typed and then replaced.
+await shelf.start();
+document.body.append(masthead, element("main", {}, source, output));

@@ -25,7 +25,10 @@ test("names are completed, and have help", async ({ site, page }) => {
   await site.type("let winnings = 1\n");
   await page.keyboard.type("winn");
   await expect(page.getByRole("option")).toHaveText(["winning_move", "winning_moves", "winnings"]);
-  await expect(page.locator(".help")).toContainText("winning_move(position) -> move");
+  await expect(async () => {
+    await page.keyboard.press("ArrowDown");
+    await expect(page.locator(".help")).toContainText("winning_move(position) -> move", { timeout: 3000 });
+  }).toPass();
   await page.getByRole("option").nth(1).click();
   await expect(site.editor).toContainText("winning_moves");
 
@@ -61,9 +64,7 @@ test("a link carries the program, which waits for Run, and the earlier one is ke
   await expect(site.results).toContainText("Press Run");
   await site.button("Run").click();
   await expect(site.results).toHaveText("你好");
-  await site.button("Gallery").click();
-  await site.button(/my own work/).click();
-  await expect(site.editor).toHaveText("# my own work");
+  await site.reopen("# my own work");
 });
 
 test("a link cannot claim to be ours, and a damaged one changes nothing", async ({ site, page }) => {
@@ -91,7 +92,7 @@ test("text is never markup", async ({ site, page }) => {
   await site.button("Play").last().click();
   await expect(page.locator(".drawing")).toHaveText(markup);
   await site.pick("Nim");
-  await site.button("Gallery").click();
+  await site.button("My programs").click();
   await expect(page.locator(".card").first()).toContainText(markup);
   await expect(page.locator("em")).toHaveCount(0);
 });
@@ -117,4 +118,52 @@ test("a program imports and reads the files that were added", async ({ site, pag
   await site.run('import "rules.game"\ntwice(len(read_file("rules.game")))\nread_file("other.txt")');
   await expect(site.results.locator(".text")).toHaveText("38");
   await expect(site.results.locator(".message")).toContainText("no such file has been added");
+});
+
+test("Enter ends the line while completions show, and Tab takes the first", async ({ site, page }) => {
+  await site.type("");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.type("state num");
+  await expect(page.getByRole("option")).toHaveText(["number_rows"]);
+  // The list ignores keys for its first moments.
+  await page.waitForTimeout(300);
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("numb");
+  await expect(page.getByRole("option")).toHaveText(["number_rows"]);
+  await page.waitForTimeout(300);
+  await page.keyboard.press("Tab");
+  await expect(page.locator(".cm-line")).toHaveText(["state num", "number_rows"]);
+});
+
+test("a file can be the input, and a dropped file opens", async ({ site, page }) => {
+  const drop = async (selector: string, name: string, text: string) => {
+    const dataTransfer = await page.evaluateHandle(
+      ([name = "", text = ""]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([text], name));
+        return transfer;
+      },
+      [name, text],
+    );
+    await page.dispatchEvent(selector, "drop", { dataTransfer });
+  };
+  await drop(".cm-content", "sum.game", "read_int() + read_int()");
+  await expect(site.editor).toHaveText("read_int() + read_int()");
+  await expect(page.locator(".name")).toHaveText("sum.game");
+  await page.getByText("Input", { exact: true }).click();
+  await site.upload(site.button("Input from a file…"), "1.in", Buffer.from("\ufeff1 2\r\n"));
+  await expect(page.getByLabel("Standard input")).toHaveValue("1 2\n");
+  await drop(".input textarea", "2.in", "20 22");
+  await expect(page.getByLabel("Standard input")).toHaveValue("20 22");
+  await site.button("Run").click();
+  await expect(site.results.locator(".text")).toHaveText("42");
+});
+
+test("the opening example survives natural edits", async ({ site }) => {
+  const original = String(await site.download(site.button("Save")));
+  for (const amounts of ["1..=6", "1..=2", "1..=3", "[2, 5]", "1..=n", "1..=n / 2", "[1, 4, 9]"]) {
+    await site.run(original.replace("[1, 3, 4]", amounts));
+    await expect(site.results.locator(".entry"), amounts).toHaveCount(5);
+    await expect(site.results.locator(".message"), amounts).toHaveCount(0);
+  }
 });

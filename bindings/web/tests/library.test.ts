@@ -4,20 +4,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, expect, test } from "./site";
 
-test("every program of the gallery runs, and each classical game can be won", async ({ site, page }) => {
+test("every example of the gallery runs", async ({ site, page }) => {
   test.setTimeout(600_000);
   await site.button("Gallery").click();
   const titles = (heading: string) =>
     page.locator("dialog section", { hasText: heading }).locator("strong").allTextContents();
-  const classics = await titles("Classical games");
   const others = [...(await titles("Worked examples")), ...(await titles("Contest problems"))];
-  expect(Math.min(classics.length, others.length)).toBeGreaterThan(20);
+  expect(others.length).toBeGreaterThan(20);
   await page.keyboard.press("Escape");
-  for (const title of classics) {
-    await site.pick(title);
-    await site.button("Hint").click();
-    await expect(page.locator(".hint"), title).toContainText("This wins");
-  }
   for (const title of others) {
     await site.pick(title);
     await expect(site.results.locator(".entry").first(), title).toBeAttached();
@@ -46,6 +40,8 @@ test("each step of the tutorial runs, and has Chinese prose", async ({ site, pag
     await expect(page.locator(".message")).toHaveCount(0);
   }
   await expect(site.results).toContainText("Half(576460752303423487)");
+  await site.button("玩一玩经典游戏").click();
+  await expect(page.getByRole("dialog")).toContainText("经典游戏");
 });
 
 test.describe("on a phone, in Chinese and in the dark", () => {
@@ -58,8 +54,9 @@ test.describe("on a phone, in Chinese and in the dark", () => {
     await site.ask("why(start)");
     await expectToFit();
     await site.pick("咬巧克力");
-    await page.locator(".cell").nth(8).tap();
-    await expect(page.locator(".log li").last()).toContainText("你 Chomp([6, 6, 6, 6]): bite(row=1, column=2)");
+    await site.spot("1,2").tap();
+    await site.button("确定").tap();
+    await expect(page.locator(".log li").last()).toContainText("你 Chomp([6, 6, 6, 6]): bite row 1, column 2");
     await expectToFit();
   });
 

@@ -1,6 +1,6 @@
 // Answers, figures, the prompt, and work that does not end well.
 
-import { expect, test } from "./site";
+import { SCREENS, expect, test } from "./site";
 
 test("values and printing come in order, with every digit", async ({ site }) => {
   await site.run('sg(Nim(2 ** 53 + 1))\nprint("between")\nsg(Kayles(2 ** 40))');
@@ -88,8 +88,7 @@ test("a worker that does not heed Stop is replaced, with its definitions", async
   await site.button("Stop").click();
   await expect(site.results).toContainText("Stopped.");
   await expect((await site.ask("sg(Take(kept))")).locator(".text")).toHaveText("3");
-  await site.button("CSV").click();
-  await expect(site.results).toContainText("Run the program again");
+  await expect(site.results.getByText("CSV")).toHaveAttribute("inert");
   await expect(site.editor).toContainText("game Take");
 });
 
@@ -113,3 +112,54 @@ test("a full memory and a deep recursion are messages, and lose nothing", async 
   await expect((await site.ask("depth(500000)")).locator(".text")).toHaveText("500000");
   await expect((await site.ask(`${"(".repeat(250)}kept${")".repeat(250)}`)).locator(".text")).toHaveText("7");
 });
+
+test("the prompt leaves Enter to an input method, and asks on Ctrl-Enter", async ({ site }) => {
+  await site.prompt.fill("6 * 7");
+  await site.prompt.dispatchEvent("keydown", { key: "Enter", keyCode: 229 });
+  await expect(site.prompt).toHaveValue("6 * 7");
+  await site.prompt.press("ControlOrMeta+Enter");
+  await expect(site.results.locator(".asked .text")).toHaveText("42");
+  await expect(site.results.getByRole("table")).toBeVisible();
+});
+
+for (const viewport of SCREENS) {
+  test.describe(`at ${viewport.width} px`, () => {
+    test.use({ viewport });
+
+    test("a large table scrolls under fixed headings", async ({ site, page }) => {
+      const grid = (await site.ask("table(fn(a, b) = 1000 * a + b, 0..300, 0..200)")).locator(".grid");
+      await expect(grid.locator("td").nth(1)).toHaveText("1");
+      await grid.evaluate((scroller) => scroller.scrollTo(1e6, 1e6));
+      await expect(grid.locator("td").last()).toHaveText("299199");
+      await grid.scrollIntoViewIfNeeded();
+      for (const cell of [grid.locator("thead th").last(), grid.locator("tbody th").last(), grid.locator("td").last()])
+        await expect(cell).toBeInViewport({ ratio: 0.9 });
+      await expect(grid.locator("thead th").last()).toHaveText("199");
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(viewport.width);
+    });
+
+    test("a picture zooms and pans", async ({ site, page }) => {
+      await (await site.ask("dag(Kayles(5))")).getByRole("img").click();
+      const image = page.locator(".viewport img");
+      const fitted = await image.boundingBox();
+      await page.mouse.move(200, 300);
+      for (let turn = 0; turn < 8; turn++) await page.mouse.wheel(0, -100);
+      await expect.poll(async () => (await image.boundingBox())?.width).toBeGreaterThan(2.8 * (fitted?.width ?? 0));
+      const zoomed = await image.boundingBox();
+      await page.mouse.down();
+      await page.mouse.move(120, 300, { steps: 4 });
+      await page.mouse.up();
+      await expect.poll(async () => (await image.boundingBox())?.x).toBeLessThan((zoomed?.x ?? 0) - 50);
+      await site.button("Fit").click();
+      await expect.poll(() => image.boundingBox()).toEqual(fitted);
+    });
+
+    test("a why stays legible twenty levels down", async ({ site }) => {
+      const why = await site.ask("why(Subtraction([1])(21))");
+      for (let level = 0; level <= 20; level++) await why.locator("summary").nth(level).click();
+      const deepest = await why.locator("summary").nth(21).boundingBox();
+      expect(deepest?.width).toBeGreaterThan(280);
+      expect(deepest?.height).toBeLessThan(60);
+    });
+  });
+}

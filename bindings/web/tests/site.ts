@@ -9,6 +9,12 @@ export { expect };
 export const DIST = join(import.meta.dirname, "../dist");
 export const ROOT = join(import.meta.dirname, "../../..");
 
+export const SCREENS = [
+  { width: 390, height: 800 },
+  { width: 1024, height: 768 },
+  { width: 1280, height: 720 },
+];
+
 export class Site {
   readonly editor: Locator;
   readonly results: Locator;
@@ -32,7 +38,8 @@ export class Site {
 
   async visit(path = "/") {
     await this.page.goto(path);
-    await this.idle();
+    await expect(this.editor).toBeVisible();
+    await expect(this.page.locator("body")).not.toHaveAttribute("data-busy", "true");
   }
 
   async type(text: string) {
@@ -60,12 +67,45 @@ export class Site {
   }
 
   async pick(title: string) {
+    await this.page.locator(".batch").evaluateAll((batches) => batches.forEach((batch) => (batch.dataset.old = "")));
     await this.button(/^(Gallery|示例库)$/).click();
     await this.page
       .locator(".card", { has: this.page.getByText(title, { exact: true }) })
       .first()
       .click();
+    await expect(this.page.locator("[data-old]")).toHaveCount(0);
     await this.idle();
+  }
+
+  /** Opens one of the user's programs by some of its text. */
+  async reopen(text: string) {
+    await this.button("My programs").click();
+    await this.page.locator(".programs .card", { hasText: text }).click();
+    await expect(this.editor).toContainText(text);
+  }
+
+  /** Gives the stones, cells or vertices, and the log. */
+  async play(program: string) {
+    await this.run(program);
+    await this.settled();
+    return { spots: this.page.locator(".spot:not(.cut)"), log: this.page.locator(".log li") };
+  }
+
+  async settled() {
+    await expect(this.page.locator(".match")).toHaveAttribute("aria-busy", "false");
+  }
+
+  async confirm() {
+    await this.button(/^(Confirm|确定)$/).click();
+    await this.settled();
+  }
+
+  spot(name: string): Locator {
+    return this.page.locator(`[data-spot="${name}"]`);
+  }
+
+  lit(): Promise<unknown[]> {
+    return this.page.locator(".lit").evaluateAll((spots) => spots.map((spot) => spot.dataset.spot));
   }
 
   async download(control: Locator): Promise<Buffer> {

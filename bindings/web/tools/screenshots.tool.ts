@@ -1,6 +1,7 @@
 // Writes each screen to screenshots/, to be looked at, and the README's picture to docs/pictures/.
 
 import { join } from "node:path";
+import { classicalTitles, playToTheEnd } from "../tests/gallery";
 import { ROOT, expect, test } from "../tests/site";
 
 const SIZES = { wide: { width: 1366, height: 768 }, narrow: { width: 390, height: 800 } };
@@ -40,20 +41,21 @@ for (const [size, viewport] of Object.entries(SIZES)) {
         await shoot("pictures");
 
         await site.pick(either("Nim", "尼姆博弈"));
-        await page.getByRole("checkbox").check();
+        await page.getByRole("checkbox").first().check();
         await site.button(either("Hint", "提示")).click();
         await site.idle();
         await shoot("nim");
-        await page.getByRole("checkbox").uncheck();
-        for (const [en, zh, cell] of [
-          ["Cram", "骨牌覆盖", 6],
-          ["Kayles", "开勒斯游戏", 4],
-          ["Chomp", "咬巧克力", 15],
-        ] as const) {
-          await site.pick(either(en, zh));
-          await page.locator(".cell").nth(cell).click();
-          await shoot(en.toLowerCase());
-        }
+        await page.getByRole("checkbox").first().uncheck();
+        await site.pick(either("Cram", "骨牌覆盖"));
+        await site.spot("1,1").click();
+        await site.confirm();
+        await site.button(either("Present", "演示")).click();
+        await site.spot("3,4").click();
+        await shoot("presentation", false);
+        await site.button(either("Present", "演示")).click();
+        await site.button(either("My programs", "我的程序")).click();
+        await shoot("programs", false);
+        await page.keyboard.press("Escape");
 
         await site.pick(either("Luogu P2197", "洛谷 P2197"));
         await site.run("let heaps = [3, 4]\nsg(Nmi(3))");
@@ -70,10 +72,24 @@ for (const [size, viewport] of Object.entries(SIZES)) {
   }
 }
 
+test("each classical game, at its second turn and at its end", async ({ site, page }) => {
+  test.setTimeout(900_000);
+  for (const title of await classicalTitles(site)) {
+    const shoot = (moment: string) =>
+      page.locator(".output").screenshot({ path: `screenshots/games/${title}-${moment}.png` });
+    await site.pick(title);
+    await site.settled();
+    await playToTheEnd(site, async (turn, isMade) => {
+      if (turn <= 1 && !isMade) await shoot("chosen");
+    });
+    await shoot("end");
+  }
+});
+
 test("the README's picture", async ({ site, page }) => {
   await page.setViewportSize({ width: 1280, height: 660 });
   await page.getByRole("tab", { name: "Play" }).click();
-  await page.getByRole("checkbox").check();
+  await page.getByRole("checkbox").first().check();
   await site.button("Hint").click();
   await expect(page.locator(".hint")).toBeVisible();
   await page.screenshot({ path: join(ROOT, "docs/pictures/playground.png"), animations: "disabled" });

@@ -98,7 +98,7 @@ async function complete(context: CompletionContext): Promise<CompletionResult | 
     info: () => helpOn(label, program).then((help) => (help ? helpBox(help) : null)),
   });
   const names = [...new Set([...known, ...own])].filter((name) => name.startsWith(typed?.text ?? ""));
-  // Once a name is whole, Enter must end the line and not pick a longer one.
+  // A name that is whole needs no list.
   return !context.explicit && names.includes(typed?.text ?? "") ? null : { from, options: names.map(option) };
 }
 
@@ -110,6 +110,7 @@ function helpAtCursor(view: EditorView): boolean {
 export const assistance: Extension = [
   linter(mistakes, { delay: 400 }),
   hoverTooltip(hover),
-  autocompletion({ override: [complete], icons: false }),
+  // Nothing is selected at first, so Enter ends the line and leaves a new name as it was typed.
+  autocompletion({ override: [complete], icons: false, selectOnOpen: false }),
   keymap.of([{ key: "F1", run: helpAtCursor }]),
 ];

@@ -1,6 +1,11 @@
 // The editor of the program's text.
 
-import { acceptCompletion, closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  moveCompletionSelection,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { lintKeymap } from "@codemirror/lint";
@@ -40,7 +45,10 @@ export class Editor {
         // The page runs the program on this key.
         { key: "Mod-Enter", run: () => true },
         // Otherwise Tab leaves the editor, as one who has no mouse needs it to.
-        { key: "Tab", run: acceptCompletion },
+        {
+          key: "Tab",
+          run: (view) => acceptCompletion(view) || (moveCompletionSelection(true)(view) && acceptCompletion(view)),
+        },
         ...closeBracketsKeymap,
         ...defaultKeymap,
         ...searchKeymap,

@@ -8,7 +8,8 @@ const PATIENCE_MS = 2000;
 const BLOATED_BYTES = 256 << 20;
 const STEADY_SIGNAL = URL.createObjectURL(new Blob());
 
-type Listener = (output: Output) => void;
+export type Listener = (output: Output) => void;
+type Running = "run" | "converse" | "define";
 
 /** A call that gave no answer. `stale` is about a position or a picture of a session that has gone. */
 export class Failure extends Error {
@@ -24,7 +25,7 @@ export class Failure extends Error {
 /** Asks about the subjects of one session. */
 export interface Explorer {
   isCurrent(): boolean;
-  ask<M extends "draw" | "describe" | "chooseMove" | "every">(
+  ask<M extends "draw" | "describe" | "chooseMove" | "why" | "without" | "every">(
     method: M,
     ...args: Parameters<Methods[M]>
   ): Promise<Extract<ReturnType<Methods[M]>, { value: unknown }>["value"]>;
@@ -33,11 +34,13 @@ export interface Explorer {
 export class Client {
   onBusy: (isBusy: boolean) => void = () => {};
   onProgress: (progress: Progress) => void = () => {};
+  /** Each is told when the subjects given so far have gone. */
+  readonly onSessionEnd: (() => void)[] = [];
 
   private worker: Worker | undefined;
   private surroundings: Surroundings = { input: "", files: [], args: [] };
   /** The sources that ran to their end. A new worker runs them again, in silence, to get their definitions back. */
-  private sources: ["run" | "converse", string, string][] = [];
+  private sources: [Running, string, string][] = [];
   private isStarted = false;
   private session = 0;
   private stops = 0;
@@ -53,8 +56,7 @@ export class Client {
       if (this.memory > BLOATED_BYTES) this.discard();
       this.surroundings = surroundings;
       this.sources = [];
-      this.isStarted = false;
-      this.session += 1;
+      this.endSession();
     });
   }
 
@@ -64,7 +66,7 @@ export class Client {
     this.interrupt?.();
   }
 
-  run(method: "run" | "converse", name: string, text: string, listener: Listener): Promise<Report> {
+  run(method: Running, name: string, text: string, listener: Listener): Promise<Report> {
     return this.inTurn(async () => {
       const report = await this.post(method, [name, text], listener);
       if (report.error) this.recoverFrom(report.error);
@@ -97,15 +99,21 @@ export class Client {
   }
 
   private recoverFrom(error: Diagnostic): void {
-    if (error.severity === "limit" && this.memory > BLOATED_BYTES) this.discard();
+    const isFull = error.severity === "limit" && error.message.includes("memory limit");
+    if (isFull && this.memory > BLOATED_BYTES) this.discard();
   }
 
   private discard(): void {
     this.worker?.terminate();
     this.worker = undefined;
     this.memory = 0;
+    this.endSession();
+  }
+
+  private endSession(): void {
     this.isStarted = false;
     this.session += 1;
+    this.onSessionEnd.forEach((listener) => listener());
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {

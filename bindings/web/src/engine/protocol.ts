@@ -43,6 +43,7 @@ export interface Field {
 export interface State {
   text: string;
   ruleset: number;
+  copies: string;
   fields?: Field[];
   drawing?: string;
 }
@@ -50,6 +51,8 @@ export interface State {
 export interface Move {
   part: number;
   label: string;
+  name: string;
+  arguments?: Field[];
   before: string;
   after: string;
   pieces?: State[];
@@ -57,12 +60,13 @@ export interface Move {
   result: number;
   value?: string;
   outcome?: Outcome;
+  leaves?: string;
   turn?: (Move & { element: number })[];
 }
 
 export interface Part extends State {
   index: number;
-  copies: string;
+  parameters?: Field[];
   moves: Move[];
   more: boolean;
   value?: string;
@@ -96,12 +100,15 @@ export interface Methods {
   start: (surroundings: Surroundings) => null;
   run: (name: string, text: string) => Report;
   converse: (name: string, text: string) => Report;
+  define: (name: string, text: string) => Report;
   check: (name: string, text: string) => Diagnostic[];
   completions: (prefix: string) => string[];
   help: (word: string) => string;
   draw: (subject: number, file: string) => Answer<NamedFile>;
   describe: (position: number, solves: boolean) => Answer<Position>;
   chooseMove: (position: number, words?: string) => Answer<Move>;
+  why: (position: number) => Answer<string>;
+  without: (position: number, parts: number[]) => Answer<number>;
   every: (elements: number[]) => Answer<number>;
 }
 

@@ -93,6 +93,7 @@ const methods: Methods = {
   },
   run: (name, text) => parsed(engine.run(name, text)),
   converse: (name, text) => parsed(engine.converse(name, text)),
+  define: (name, text) => parsed(engine.define(name, text)),
   check: (name, text) => parsed(engine.check(name, text)),
   completions: (prefix) => engine.completions(prefix),
   help: (word) => engine.help(word),
@@ -106,6 +107,8 @@ const methods: Methods = {
   },
   describe: (position, solves) => parsed(engine.describe(position, solves)),
   chooseMove: (position, words) => parsed(engine.choose_move(position, words)),
+  why: (position) => parsed(engine.why(position)),
+  without: (position, parts) => parsed(engine.without(position, Uint32Array.from(parts))),
   every: (elements) => parsed(engine.every(Uint32Array.from(elements))),
 };
 

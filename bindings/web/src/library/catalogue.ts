@@ -83,10 +83,14 @@ const EXAMPLES_IN_CHINESE: Record<string, string> = {
   wythoff: "威佐夫博弈的必败点与黄金分割。",
 };
 
-export const welcome: Program = { name: "take.game", text: welcomeText, input: "", isOurs: true };
+export const welcome: Program = { name: "take.game", text: welcomeText, input: "", files: [], isOurs: true };
 
 function entry(file: string, title: Bilingual, about: Bilingual, text: string, input = ""): Entry {
-  return { title, about, program: { name: `${file}.game`, text: withoutAnswers(text), input, isOurs: true } };
+  return {
+    title,
+    about,
+    program: { name: `${file}.game`, text: withoutAnswers(text), input, files: [], isOurs: true },
+  };
 }
 
 export const classics = CLASSICS.map(([file, en, start, zh, rules]) => {

@@ -1,9 +1,13 @@
 // A program with its input, and the link that carries it.
 
+import type { NamedFile } from "../engine/protocol";
+
 export interface Program {
   name: string;
   text: string;
   input: string;
+  /** For `import` and `read_file`. A link does not carry them. */
+  files: NamedFile[];
   /** Set while it is one of our examples, unchanged. Only those run unasked. */
   isOurs?: boolean;
   /** The step of the tutorial that it belongs to. */
@@ -13,13 +17,24 @@ export interface Program {
 const PREFIX = "#program=";
 /** A short link may unpack to any size. */
 const MOST_BYTES = 4 << 20;
+/** Firefox opens no longer address. */
+const LONGEST_LINK = 1 << 20;
 
-export async function linkTo({ name, text, input }: Program): Promise<string> {
+/** Whether two programs would give the same results. */
+export function isSameRun(a: Program, b: Program): boolean {
+  const haveSameFiles = a.files.length === b.files.length && a.files.every((file, at) => file === b.files[at]);
+  return a.text === b.text && a.input === b.input && haveSameFiles;
+}
+
+/** `undefined` if the link could not be opened. */
+export async function linkTo({ name, text, input }: Program): Promise<string | undefined> {
   const json = new Blob([JSON.stringify({ name, text, input })]);
+  if (json.size > MOST_BYTES) return undefined;
   const packed = await new Response(json.stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer();
   const base64 = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(""));
   const code = base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-  return new URL(PREFIX + code, location.href).href;
+  const link = new URL(PREFIX, location.href).href + code;
+  return link.length <= LONGEST_LINK ? link : undefined;
 }
 
 export function isLink(hash: string): boolean {
@@ -43,7 +58,7 @@ export async function programIn(hash: string): Promise<Program> {
   if (typeof name !== "string" || typeof text !== "string" || typeof input !== "string") {
     throw new TypeError("the link holds no program");
   }
-  return { name: name.slice(0, 100), text, input };
+  return { name: name.slice(0, 100), text, input, files: [] };
 }
 
 /** The page shows the answers, so the comments that promise them would say each twice. */

@@ -45,6 +45,6 @@ export const steps: Step[] = originals.map((section, step) => {
   return {
     title: { en: section.title, zh: translation.title },
     prose: { en: section.prose, zh: translation.prose },
-    program: { name: "tutorial.game", text, input: "", isOurs: true, step },
+    program: { name: `tutorial-${step + 1}.game`, text, input: "", files: [], isOurs: true, step },
   };
 });

@@ -1,73 +1,134 @@
 // The Play tab: a field for a position, and the match that starts from it.
 
-import { element } from "../dom";
-import type { Client, Explorer } from "../engine/client";
-import type { Exhibit, Output } from "../engine/protocol";
-import { diagnosticView, failureView, note } from "../results/messages";
+import { type Child, element, present } from "../dom";
+import type { Explorer } from "../engine/client";
+import type { Diagnostic, Exhibit, Output } from "../engine/protocol";
+import type { Runner } from "../engine/runner";
+import { type Program, isSameRun } from "../library/program";
+import { diagnosticView, failureView, note, problemView } from "../results/messages";
 import { say, titled } from "../words";
 import { Match } from "./match";
+import { openings } from "./opening";
+import { Presentation } from "./presentation";
 
-const USUAL_START = "Nim(3) + Nim(5) + Nim(7)";
+/** A position, which need not be one that can be typed, and the program whose rules it follows. */
+export interface Start {
+  exhibit: Exhibit;
+  explorer: Explorer;
+  program: Program;
+}
 
 export class PlayPanel {
-  private readonly field = titled(
-    element("input", { value: USUAL_START, spellcheck: false, autocapitalize: "off" }),
-    "position",
-  );
-  private readonly showsValues = element("input", { type: "checkbox" });
-  private readonly stage = element("div", {}, note("playHint"));
+  private readonly field = titled(element("input", { spellcheck: false, autocapitalize: "off" }), "position");
+  private readonly presentation = new Presentation();
+  private readonly switches = {
+    values: element("input", { type: "checkbox" }),
+    twoPeople: element("input", { type: "checkbox" }),
+    presentation: this.presentation.button,
+  };
+  private readonly outdated = element("p", { className: "outdated", hidden: true }, say("matchOutdated"));
+  private readonly stage = element("div", "stage");
   readonly view: HTMLElement;
-  /** The last start, which need not be one that can be typed. */
-  private last: [Exhibit, Explorer] | undefined;
+  private last: Start | undefined;
+  private match: Match | undefined;
+  /** Whether the field holds the user's own position, which outlasts a run. */
+  private isTyped = false;
+  /** What the program last called `play` on. */
+  private played: string | undefined;
 
-  constructor(private readonly client: Client) {
+  constructor(private readonly runner: Runner) {
     const onsubmit = (event: Event): void => {
       event.preventDefault();
       void this.startFromField();
     };
+    this.field.oninput = () => (this.isTyped = this.field.value.trim() !== "");
     const form = element("form", { className: "line", onsubmit }, this.field, element("button", {}, say("start")));
-    this.view = element("div", "play", form, this.stage);
+    this.view = element("div", "play", form, this.outdated, this.stage);
+    runner.client.onSessionEnd.push(() => this.last?.explorer.isCurrent() === false && this.show(note("playAgain")));
   }
 
-  clear(): void {
+  /** For when the engine starts afresh. */
+  clear(isOtherProgram: boolean): void {
+    if (isOtherProgram) [this.isTyped, this.played] = [false, undefined];
+    if (!this.isTyped) this.field.value = "";
     this.last = undefined;
-    this.field.value = USUAL_START;
-    this.stage.replaceChildren(note("playHint"));
+    this.show(note("playHint"));
   }
 
-  /** Offers a position, unless a match is under way. */
-  suggest(exhibit: Exhibit, explorer: Explorer): void {
-    if (this.stage.querySelector(".match")) return;
-    this.last = [exhibit, explorer];
-    this.field.value = exhibit.text;
+  markIfOutdated(program: Program): void {
+    this.outdated.hidden = !this.match || !this.last || isSameRun(this.last.program, program);
+  }
+
+  /** Offers a position, unless the user has one. */
+  suggest(start: Start): void {
+    if (this.match || this.isTyped) return;
+    this.last = start;
+    this.field.value = start.exhibit.text;
   }
 
   /** For when the tab is opened. */
   wake(): void {
-    if (!this.stage.querySelector(".match")) void this.startFromField();
+    if (!this.match) void this.startFromField();
   }
 
-  start(exhibit: Exhibit, explorer: Explorer): Match | undefined {
-    if (exhibit.subject === null) return undefined;
-    this.last = [exhibit, explorer];
-    this.field.value = exhibit.text;
-    const match = new Match(explorer, exhibit.subject, this.showsValues);
-    this.stage.replaceChildren(match.view);
+  /** For the program's own `play`, which gives way to a typed position until it names another. */
+  startFromProgram(start: Start): void {
+    const isKept = this.isTyped && this.played === start.exhibit.text;
+    this.played = start.exhibit.text;
+    if (isKept) void this.startFromField();
+    else this.start(start);
+  }
+
+  start(start: Start): Match | undefined {
+    this.isTyped = false;
+    this.field.value = start.exhibit.text;
+    return this.begin(start);
+  }
+
+  private begin(start: Start, problem?: Diagnostic): Match | undefined {
+    if (start.exhibit.subject === null) return undefined;
+    this.last = start;
+    const match = new Match(start.explorer, start.exhibit.subject, this.switches);
+    this.show(problem && problemView(problem), match.view);
+    this.match = match;
+    this.markIfOutdated(this.runner.program);
     return match;
   }
 
+  private show(...content: Child[]): void {
+    this.match = undefined;
+    this.outdated.hidden = true;
+    this.presentation.set(false);
+    this.stage.replaceChildren(...present(content));
+  }
+
   private async startFromField(): Promise<void> {
-    if (this.last?.[0].text === this.field.value && this.last[1].isCurrent()) return void this.start(...this.last);
-    let found: Exhibit | undefined;
-    const listener = (output: Output): void => {
-      if (output.type === "exhibit" && ["position", "play"].includes(output.exhibit.kind)) found = output.exhibit;
-    };
+    const { last, runner, field } = this;
+    const isUsable = last?.explorer.isCurrent() && isSameRun(last.program, runner.program);
+    if (last && isUsable && last.exhibit.text === field.value) return void this.begin(last);
     try {
-      const { error } = await this.client.run("run", "<position>", this.field.value, listener);
-      if (found && !error) this.start(found, this.client.explorer());
-      else this.stage.replaceChildren(error ? diagnosticView(error) : note("notPosition"));
+      const { program, problem } = await runner.catchUp();
+      const typed = field.value.trim() ? [field.value] : [];
+      let refusal: Child;
+      for (const text of this.isTyped ? typed : [...typed, ...openings(program.text)]) {
+        const { exhibit, error } = await this.evaluate(text);
+        refusal = error ? diagnosticView(error) : note("notPosition");
+        if (!exhibit || error) continue;
+        field.value = text;
+        return void this.begin({ exhibit, explorer: runner.client.explorer(), program }, problem);
+      }
+      this.show(problem && problemView(problem), refusal);
     } catch (failure) {
-      this.stage.replaceChildren(failureView(failure));
+      this.show(failureView(failure));
     }
+  }
+
+  private async evaluate(text: string): Promise<{ exhibit: Exhibit | undefined; error: Diagnostic | null }> {
+    let exhibit: Exhibit | undefined;
+    const listener = (output: Output): void => {
+      if (output.type === "exhibit" && ["position", "play"].includes(output.exhibit.kind)) exhibit = output.exhibit;
+    };
+    const { error } = await this.runner.client.run("run", "<position>", text, listener);
+    return { exhibit, error };
   }
 }

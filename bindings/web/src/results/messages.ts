@@ -5,8 +5,13 @@ import { Failure } from "../engine/client";
 import type { Diagnostic } from "../engine/protocol";
 import { type Key, say } from "../words";
 
-export function note(key: Key): HTMLElement {
-  return element("p", "note", say(key));
+export function note(key: Key, ...args: string[]): HTMLElement {
+  return element("p", "note", say(key, ...args));
+}
+
+/** For an answer that could use only some of the program's definitions. */
+export function problemView({ message, labels }: Diagnostic): HTMLElement {
+  return element("p", "problem", say("problem", labels[0]?.start[0] ?? 1, message));
 }
 
 export function diagnosticView({ severity, text }: Diagnostic): HTMLElement {

@@ -5,6 +5,7 @@ import { recall, remember } from "../storage";
 import { hinted, say, titled } from "../words";
 
 const MOST_KEPT = 200;
+const INPUT_METHOD_KEY = 229;
 
 function isOpen(text: string): boolean {
   const code = text.replace(/"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])'|#.*/g, "");
@@ -40,8 +41,14 @@ export function promptView(ask: (question: string) => void): HTMLElement {
   };
   field.oninput = fit;
   field.onkeydown = (event) => {
-    // While Chinese is being typed, these keys belong to the input method.
-    if (event.isComposing || event.ctrlKey || event.metaKey) return;
+    // While Chinese is being typed, these keys belong to the input method. Safari marks the last only by its code.
+    if (event.isComposing || event.keyCode === INPUT_METHOD_KEY) return;
+    if (event.ctrlKey || event.metaKey) {
+      // With no question, the key runs the program, as it does elsewhere on the page.
+      if (event.key !== "Enter" || !field.value.trim()) return;
+      event.stopPropagation();
+      return submit(event);
+    }
     const { value, selectionStart } = field;
     // As in the REPL, an open bracket goes on to the next line, and an empty line gives up on it.
     if (event.key === "Enter" && !event.shiftKey && (!isOpen(value) || value.endsWith("\n"))) submit(event);

@@ -2,93 +2,86 @@
 
 import { type Child, button, element, present } from "../dom";
 import type { Explorer } from "../engine/client";
-import type { Move, Outcome, Part, Position } from "../engine/protocol";
+import type { Move, Part, Position } from "../engine/protocol";
 import { say } from "../words";
+import { outcomeBadge, valueBadge, valueOfCopies, xorOf } from "./badges";
 import { failureView, note } from "./messages";
 
 const AT_ONCE = 16;
+/** Deeper levels are numbered and not indented, or they would leave no room for their text. */
+const LEVELS_INDENTED = 3;
 
-export function outcomeBadge(outcome: Outcome | undefined): Child {
-  return outcome && element("span", `badge ${outcome}`, say(outcome));
-}
-
-export function valueBadge(value: string | undefined): Child {
-  return value !== undefined && element("span", `badge ${value === "0" ? "P" : "N"}`, say("value", value));
-}
-
-/** As `3 xor 2 = 1`. Copies cancel in pairs. */
-export function xorOf({ parts, value, more }: Position): Child {
-  const terms = parts.map((part) => (BigInt(part.copies) % 2n ? part.value : "0"));
-  return (
-    value !== undefined && parts.length > 1 && !more && element("code", "working", `${terms.join(" xor ")} = ${value}`)
-  );
-}
-
-export function nameOf(part: Part): string {
-  return part.copies === "1" ? part.text : `${part.copies} * ${part.text}`;
-}
-
-function mexOf({ moves, value, more }: Part): Child {
+function mexOf({ moves, value, more, copies }: Part): Child {
   if (value === undefined || more) return null;
   const values = [...new Set(moves.map((move) => BigInt(move.value ?? 0)))].sort((a, b) => (a < b ? -1 : 1));
   let mex = 0n;
   while (values.includes(mex)) mex += 1n;
-  return element("code", "working", `mex {${values.join(", ")}} = ${mex}`);
+  return element("code", "working", copies !== "1" && say("eachCopy"), `mex {${values.join(", ")}} = ${mex}`);
 }
 
-/** Its content is asked for when it is first opened, and again if that failed. */
-export function unfolding(summary: Child[], subject: number, explorer: Explorer): HTMLDetailsElement {
-  const body = element("div", "options");
-  const details = element("details", "unfolding", element("summary", {}, ...summary), body);
-  let isAsked = false;
-  details.ontoggle = async () => {
-    if (!details.open || isAsked) return;
-    isAsked = true;
-    try {
-      body.replaceChildren(...present(await contentOf(await explorer.ask("describe", subject, true), explorer)));
-    } catch (failure) {
-      body.replaceChildren(failureView(failure));
-      isAsked = false;
-    }
-  };
-  return details;
-}
+export class Unfolding {
+  constructor(
+    private readonly explorer: Explorer,
+    private readonly level = 0,
+  ) {}
 
-async function contentOf(position: Position, explorer: Explorer): Promise<Child[]> {
-  const elements = position.elements.map(async (subject) => {
-    const { text, outcome } = await explorer.ask("describe", subject, true);
-    return unfolding([element("code", {}, text), outcomeBadge(outcome)], subject, explorer);
-  });
-  const parts = position.parts.filter((part) => part.moves.length > 0);
-  return [
-    ...(await Promise.all(elements)),
-    ...parts.map((part) => partView(part, explorer)),
-    parts.length + elements.length === 0 && note("noMove"),
-    position.more && note("moreParts"),
-    xorOf(position),
-  ];
-}
+  /** Its content is asked for when it is first opened, and again if that failed. */
+  view(summary: Child[], subject: number): HTMLDetailsElement {
+    const { explorer, level } = this;
+    const body = element("div", level < LEVELS_INDENTED ? "options" : "options flat");
+    const number = level > LEVELS_INDENTED && element("span", "level", String(level));
+    const heading = element("summary", "needs-engine", number, ...summary);
+    const details = element("details", "unfolding", heading, body);
+    details.ontoggle = async () => {
+      if (!details.open || !heading.classList.replace("needs-engine", "asked-for")) return;
+      try {
+        const position = await explorer.ask("describe", subject, true);
+        body.replaceChildren(...present(await new Unfolding(explorer, level + 1).contentOf(position)));
+      } catch (failure) {
+        body.replaceChildren(failureView(failure));
+        heading.className = "needs-engine";
+      }
+    };
+    return details;
+  }
 
-/** Where there are values, a part stands alone. Where there are none, only the whole position has an outcome. */
-function optionView(move: Move, explorer: Explorer): HTMLElement {
-  const step = element("code", {}, `${move.label} → ${move.after}`);
-  return move.value === undefined
-    ? unfolding([step, outcomeBadge(move.outcome)], move.result, explorer)
-    : unfolding([step, valueBadge(move.value)], move.remains, explorer);
-}
+  private async contentOf(position: Position): Promise<Child[]> {
+    const elements = position.elements.map(async (subject) => {
+      const { text, outcome } = await this.explorer.ask("describe", subject, true);
+      return this.view([element("code", {}, text), outcomeBadge(outcome)], subject);
+    });
+    const parts = position.parts.filter((part) => part.moves.length > 0);
+    return [
+      ...(await Promise.all(elements)),
+      ...parts.map((part) => this.partView(part)),
+      parts.length + elements.length === 0 && note("noMove"),
+      position.more && note("moreParts"),
+      xorOf(position),
+    ];
+  }
 
-function partView(part: Part, explorer: Explorer): HTMLElement {
-  const list = element("div");
-  const rest = [...part.moves];
-  const extend = (): void => {
-    const added = rest.splice(0, AT_ONCE).map((move) => optionView(move, explorer));
-    list.append(...added);
-    if (document.activeElement === more) added[0]?.querySelector("summary")?.focus();
-    more.replaceChildren(say("showMore", Math.min(rest.length, AT_ONCE)));
-    more.hidden = rest.length === 0;
-  };
-  const more = button(null, extend);
-  extend();
-  const heading = element("div", "heading", element("code", {}, nameOf(part)), valueBadge(part.value), mexOf(part));
-  return element("div", "branch", heading, list, more, part.more && note("moreMoves"));
+  /** Where there are values, a part stands alone. Where there are none, only the whole position has an outcome. */
+  private optionView(move: Move): HTMLElement {
+    const step = (after: string): HTMLElement => element("code", {}, `${move.label} → ${after}`);
+    return move.value === undefined
+      ? this.view([step(move.leaves ?? move.after), outcomeBadge(move.outcome)], move.result)
+      : this.view([step(move.after), valueBadge(move.value)], move.remains);
+  }
+
+  private partView(part: Part): HTMLElement {
+    const list = element("div");
+    const rest = [...part.moves];
+    const extend = (): void => {
+      const added = rest.splice(0, AT_ONCE).map((move) => this.optionView(move));
+      list.append(...added);
+      if (document.activeElement === more) added[0]?.querySelector("summary")?.focus();
+      more.replaceChildren(say("showMore", Math.min(rest.length, AT_ONCE)));
+      more.hidden = rest.length === 0;
+    };
+    const more = button(null, extend, "needs-engine");
+    extend();
+    const name = element("code", {}, part.copies === "1" ? part.text : `${part.copies} * ${part.text}`);
+    const heading = element("div", "heading", name, valueBadge(valueOfCopies(part)), mexOf(part));
+    return element("div", "branch", heading, list, more, part.more && note("moreMoves"));
+  }
 }
