@@ -49,12 +49,20 @@ unsafe fn serve<W: Compiling>(
     answer
 }
 
+/// Gives a closure its types.
+#[inline(always)]
+fn as_work<W, F: FnOnce(&mut W, &Instruction, Registers) -> Result<i64>>(work: F) -> F {
+    work
+}
+
 macro_rules! helper {
     ($(#[$doc:meta])* $name:ident, $work:expr) => {
         $(#[$doc])*
         pub unsafe extern "C" fn $name<W: Compiling>(world: *mut W, site: *const Site, objects: *mut Value, scalars: *mut i64) -> i64 {
+            // It stands outside the block, or its own unsafe operations would need no block and no reason.
+            let work = as_work($work);
             // SAFETY: only machine code calls this, as `serve` requires.
-            unsafe { serve((world, site, objects, scalars), $work) }
+            unsafe { serve((world, site, objects, scalars), work) }
         }
     };
 }
@@ -91,9 +99,10 @@ helper! {
         let mut lent = ManuallyDrop::new([const { Value::Unset }; 3]);
         for (place, &argument) in lent.iter_mut().zip(arguments) {
             match argument {
-                Register::Scalar(at) => std::ptr::write(place, Value::Int(registers.scalars[at as usize])),
-                // The copy is never dropped, and a pure built-in changes no register while it is in use.
-                object => std::ptr::copy_nonoverlapping(registers.object(object, &machine.runtime), place, 1),
+                // What is overwritten is `Unset`, and needs no drop.
+                Register::Scalar(at) => std::mem::forget(std::mem::replace(place, Value::Int(registers.scalars[at as usize]))),
+                // SAFETY: the copy is never dropped, and a pure built-in changes no register while it is in use.
+                object => unsafe { std::ptr::copy_nonoverlapping(registers.object(object, &machine.runtime), place, 1) },
             }
         }
         let result = native(&mut Call { runtime: &mut machine.runtime, arguments: &lent[..arguments.len()], site, spare })?;
@@ -170,7 +179,8 @@ helper! {
     /// Gives a call of a `memo fn` its result, and answers whether that was known.
     recall, |world: &mut W, instruction, mut registers| {
         let (&Instruction::Call { to, function, ref arguments }, machine) = (instruction, world.machine()) else { return Ok(0) };
-        let known = machine.memoised(function, as_values(&lent(arguments, &registers, &machine.runtime)));
+        // SAFETY: looking a result up changes no register, and the copies go before the result is set.
+        let known = machine.memoised(function, as_values(&unsafe { lent(arguments, &registers, &machine.runtime) }));
         Ok(known.map(|result| registers.set(to, result, machine)).is_some().into())
     }
 }
@@ -179,7 +189,9 @@ helper! {
     /// Keeps the result of a call of a `memo fn`.
     remember, |world: &mut W, instruction, registers| {
         if let (&Instruction::Call { to, function, ref arguments }, machine) = (instruction, world.machine()) {
-            let (result, arguments) = (registers.get(to, machine), lent(arguments, &registers, &machine.runtime));
+            let result = registers.get(to, machine);
+            // SAFETY: keeping a result changes no register.
+            let arguments = unsafe { lent(arguments, &registers, &machine.runtime) };
             machine.memoise(function, as_values(&arguments), &result);
         }
         Ok(0)

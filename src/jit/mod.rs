@@ -118,6 +118,8 @@ pub struct Search {
     deferring: usize,
     thorough: usize,
     scouting: Option<usize>,
+    /// The table that the machine code reads and writes.
+    table: *const Table,
     code: Rc<Code>,
     /// If its objects are all constants, every run can use this one set.
     shared_frame: Option<*mut Value>,
@@ -369,10 +371,10 @@ pub fn compile_search<W: Compiling>(
         if search::can_scout(&code.routine, lookup.ruleset) { Some(form(search::Miss::Scout)?) } else { None };
     let kept = &mut world.jit().kept.last_mut()?.frame;
     let shared_frame = is_reentrant.then(|| kept.insert(code.frame()).objects.as_mut_ptr());
-    Some(Rc::new(Search { tier, defers_first, deferring, thorough, scouting, code, shared_frame }))
+    Some(Rc::new(Search { tier, defers_first, deferring, thorough, scouting, table: lookup.table, code, shared_frame }))
 }
 
-/// The coordinates must lie in the table's box. If it `defers`, it stops at the first position that is missing.
+/// It declines coordinates outside the table's box. If it `defers`, it stops at the first position that is missing.
 #[inline(always)]
 pub fn solve<W: Compiling>(world: &mut W, search: &Search, coordinates: [u64; MAX_LANES], defers: bool) -> Solved {
     let shared = &world.jit().shared;
@@ -396,6 +398,12 @@ pub fn scout<W: Compiling>(world: &mut W, search: &Search, coordinates: [u64; MA
 
 #[inline(always)]
 fn run<W: Compiling>(world: &mut W, search: &Search, function: usize, coordinates: [u64; MAX_LANES]) -> Solved {
+    // SAFETY: the table outlives its searches, whose code holds the same address, and nothing borrows it now.
+    let dense = unsafe { &(*search.table).dense };
+    // The code writes the position's cell unchecked, at the width that it was compiled for.
+    if dense.tier != search.tier || !dense.has_point(coordinates) {
+        return Solved::Declined;
+    }
     let mut frame = search.shared_frame.is_none().then(|| search.code.frame());
     let objects = frame.as_mut().map(|frame| frame.objects.as_mut_ptr()).or(search.shared_frame).unwrap_or_default();
     let [a, b, c, d] = coordinates;

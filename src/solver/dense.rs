@@ -107,6 +107,11 @@ impl Dense {
     }
 
     #[inline(always)]
+    pub fn has_point(&self, coordinates: [u64; MAX_LANES]) -> bool {
+        self.sides[..self.lanes].iter().zip(coordinates).all(|(&side, coordinate)| coordinate < side)
+    }
+
+    #[inline(always)]
     pub fn index(&self, key: u64) -> Option<usize> {
         if self.lanes == 1 {
             return (key < self.sides[0]).then_some(key as usize);
