@@ -1,14 +1,14 @@
 //! What the fuzz targets in `tests/fuzz` run. The tests below run the same on seeded mutations.
 
-use crate::bytecode::Context;
-use crate::checkpoint::reseal;
-use crate::diagnostic::decode;
-use crate::persist::{memo, misere};
+use crate::base::diagnostic::decode;
+use crate::exec::bytecode::Context;
+use crate::exec::vm::World;
+use crate::front::tree::FunctionId;
 use crate::runtime::{Discard, Value};
+use crate::session::persist::{memo, misere};
 use crate::session::{Session, Settings, Source};
 use crate::solver::RulesetId;
-use crate::tree::FunctionId;
-use crate::vm::World;
+use crate::solver::checkpoint::reseal;
 
 /// Parses and checks any bytes, both to the first mistake and past it.
 pub fn source(bytes: &[u8]) {
@@ -78,7 +78,7 @@ pub fn checkpoint_samples() -> Vec<Vec<u8>> {
     let sample = |choice: usize| {
         let (mut session, ruleset) = prepared(choice);
         let file = answer_and_write(&mut session, choice, ruleset);
-        [choice as u8].into_iter().chain(crate::checkpoint::unpadded(&file)).collect()
+        [choice as u8].into_iter().chain(crate::solver::checkpoint::unpadded(&file)).collect()
     };
     (0..QUESTIONS.len()).map(sample).collect()
 }

@@ -23,51 +23,30 @@
 // Some items serve only the command or the compiler to machine code.
 #![cfg_attr(not(all(feature = "cli", feature = "jit", feature = "pictures")), allow(dead_code, unused_imports))]
 
+mod analysis;
 mod automata;
-mod bytecode;
-mod check;
-mod checkpoint;
+mod base;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod diagnostic;
-mod effects;
 mod engine;
+mod exec;
+mod front;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;
-mod guess;
-mod interpreter;
-#[cfg(feature = "jit")]
-mod jit;
-mod library;
-mod limits;
-mod math;
-mod memory;
-#[cfg(feature = "jit")]
-mod packed;
-mod persist;
-mod prelude;
-mod proof;
-mod render;
-mod rooms;
+mod ir;
+mod queries;
 mod runtime;
 mod session;
-mod shape;
 mod solver;
-mod syntax;
-mod theory;
-mod tree;
-mod types;
-mod views;
-mod vm;
 
-pub use diagnostic::Severity;
-pub use interpreter::Interpreter;
-pub use library::{Game, Options, SolveError, Solver};
+pub use base::diagnostic::Severity;
 pub use runtime::{Discard, Host};
+pub use session::Interpreter;
 pub use session::{Canceller, Diagnostic, Error, Exhibit, Label, Literal, Progress, Report, Session, Settings, Value};
 pub use session::{Symbol, SymbolKind};
+pub use solver::library::{Game, Options, SolveError, Solver};
 
 #[cfg(test)]
 mod agreement;

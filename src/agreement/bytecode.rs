@@ -1,9 +1,9 @@
 //! Snapshots of bytecode, so that a change to lowering shows in review.
 
 use super::transcript;
-use crate::bytecode::{Context, Rule, lower_function, lower_rule};
+use crate::exec::bytecode::{Context, Rule, lower_function, lower_rule};
+use crate::front::tree::FunctionId;
 use crate::runtime::GameId;
-use crate::tree::FunctionId;
 use crate::{Interpreter, Settings};
 
 fn after(source: &str) -> Interpreter {

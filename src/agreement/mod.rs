@@ -70,7 +70,7 @@ fn transcript(entries: &[String], settings: Settings) -> (Vec<String>, Interpret
         let limits = interpreter.session.limits();
         std::thread::spawn(move || {
             std::thread::sleep(std::time::Duration::from_secs(10));
-            limits.stop(crate::limits::Stop::Time);
+            limits.stop(crate::base::limits::Stop::Time);
         });
     }
     let run = |entry: &String| {

@@ -6,12 +6,12 @@ use fastrand::Rng;
 
 use super::generator::numbered;
 use super::{methods, pick, seeds, transcript};
+use crate::analysis::proof::{Family, Knowledge, System, Theorem};
 use crate::automata::{Atom, Compiler, Effort, Linear, Numeration, Track};
-use crate::bytecode::Rule;
 use crate::engine::plan::Method;
-use crate::proof::{Family, Knowledge, System, Theorem};
+use crate::exec::bytecode::Rule;
+use crate::queries::theory::proofs::{self, part_of};
 use crate::solver::{Options, RulesetId};
-use crate::theory::proofs::{self, part_of};
 use crate::{Interpreter, Settings};
 
 const ONE_HEAP: &[&str] = &[
@@ -147,7 +147,7 @@ pub fn hold_relation_to_the_vm(
     let Ok(system) = System::of(engine, family.clone()) else { return false };
     let effort = &mut Effort { limits: Arc::default(), left: 3_000_000 };
     let mut compiler = Compiler { numeration: Numeration::Binary, effort, relations: &[] };
-    let relation = |case: &crate::proof::Case| {
+    let relation = |case: &crate::analysis::proof::Case| {
         let numbers = case.parts.iter().flat_map(|part| &part.numbers);
         let named: Vec<_> = (FIRST_PART..).zip(numbers).collect();
         let atoms = named.iter().map(|&(track, form)| Atom::Zero(Linear::of(track) - form.clone()));

@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use super::generator::numbered;
 use super::{Faults, Recorder, agree_with, methods, pick, seeds, transcript};
+use crate::base::limits::Stop;
 use crate::engine::plan::Method;
-use crate::limits::Stop;
 use crate::solver::kernels::PORTABLE;
 use crate::{Interpreter, Settings};
 

@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
 use super::{Automaton, Effort, Numeration, Result, Track, Unfinished};
-use crate::math::integer::Operator;
+use crate::base::math::integer::Operator;
 
 /// A larger constant is read from a track of its own. Counting up to it would take as many states as it is large.
 const SMALL: i128 = 8;

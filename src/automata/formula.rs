@@ -1,7 +1,7 @@
 //! Statements about naturals, and their automata.
 
 use super::{Automaton, Effort, Linear, Numeration, Result, Track, Unfinished};
-use crate::math::integer::Operator;
+use crate::base::math::integer::Operator;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Atom {

@@ -25,7 +25,7 @@ pub use learn::learn;
 pub use numeration::Numeration;
 use rustc_hash::FxBuildHasher;
 
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// Names a variable, whose digits are one row of the input.
 pub type Track = u32;

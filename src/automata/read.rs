@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Automaton, DEAD, State};
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 impl Automaton {
     /// The letters of so many digits, with numbers on the first tracks and 0 on the rest.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::math::integer::Operator;
+use crate::base::math::integer::Operator;
 
 fn effort() -> Effort {
     Effort { limits: Arc::default(), left: u64::MAX }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::files;
 use super::repl::Repl;
-use crate::diagnostic::{Diagnostic, Result, abridged, nearest};
+use crate::base::diagnostic::{Diagnostic, Result, abridged, nearest};
 use crate::session::{self, Source, Task};
 
 /// Each command, its operand, and what it does.

@@ -10,8 +10,10 @@ use rustyline::validate::{ValidationContext, ValidationResult, Validator};
 use rustyline::{Cmd, CompletionType, ConditionalEventHandler, Config, Event, EventContext, EventHandler, KeyEvent};
 
 use super::{commands, terminal};
+use crate::front::syntax::token::{
+    CLAUSE_WORDS, KEYWORDS, STATEMENT_WORDS, Token, TokenKind, is_letter, is_unfinished, scan,
+};
 use crate::session;
-use crate::syntax::token::{CLAUSE_WORDS, KEYWORDS, STATEMENT_WORDS, Token, TokenKind, is_letter, is_unfinished, scan};
 
 pub struct Editor {
     lines: rustyline::Editor<Assistant, FileHistory>,

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
 
-use crate::limits::BYTES_IN_USE;
+use crate::base::limits::BYTES_IN_USE;
 
 /// A thread reports in steps of this size; an atomic add for each allocation would cost more than the allocation.
 const BATCH: isize = 1 << 16;

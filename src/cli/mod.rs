@@ -28,8 +28,8 @@ pub use files::replace as replace_file;
 pub use memory::CountingAllocator;
 use terminal::Terminal;
 
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::limits::describe_bytes;
+use crate::base::diagnostic::{Diagnostic, Severity};
+use crate::base::limits::describe_bytes;
 use crate::session::{Error, Session, Settings, Source, Task, output_fault};
 
 const WRONG_CALL: u8 = 2;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanCount, HumanDuration, ProgressBar, ProgressStyle};
 
-use crate::limits::{Limits, bytes_in_use, describe_bytes};
+use crate::base::limits::{Limits, bytes_in_use, describe_bytes};
 
 const DELAY: Duration = Duration::from_secs(2);
 const REFRESH: Duration = Duration::from_millis(250);

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use rustyline::error::ReadlineError;
 
 use super::{Driver, editor, status};
-use crate::diagnostic::Severity;
-use crate::limits::SOURCE_BYTES;
+use crate::base::diagnostic::Severity;
+use crate::base::limits::SOURCE_BYTES;
+use crate::front::syntax::token::{Openness, Token, TokenKind, scan};
 use crate::session::{Error, Source, Task, catching_panics};
-use crate::syntax::token::{Openness, Token, TokenKind, scan};
 
 pub struct Repl<'a> {
     pub driver: &'a mut Driver,
@@ -153,7 +153,7 @@ impl Repl<'_> {
             let is_whole = entry.text.is_empty() && is_command(&line);
             entry.add(&line, &words);
             // The rest of an entry that is too long may never end, and would make no sense alone.
-            if let Err(fault) = crate::syntax::admit("this entry", entry.text.len()) {
+            if let Err(fault) = crate::front::syntax::admit("this entry", entry.text.len()) {
                 let error = self.driver.session.error(&fault);
                 self.driver.terminal.fail(&error);
                 return status(&error);

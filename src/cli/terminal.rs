@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::progress::Progress;
 use crate::Host;
-use crate::diagnostic::{Diagnostic, Sources};
-use crate::limits::Limits;
+use crate::base::diagnostic::{Diagnostic, Sources};
+use crate::base::limits::Limits;
 use crate::session::{Error, output_as_json};
 
 #[derive(Clone)]

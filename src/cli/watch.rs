@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 #[cfg(unix)]
 use super::signals;
 use super::terminal::Terminal;
-use crate::limits::{Limits, Stop, bytes_in_use};
+use crate::base::limits::{Limits, Stop, bytes_in_use};
 
 const TICK: Duration = Duration::from_millis(10);
 /// Output to a file or a pipe is at most this late.

@@ -1,16 +1,16 @@
-//! The engine's part in the audit: when it calls for one, and what it believes of a position. `theory/audit/` judges.
+//! The engine's part in the audit: when it calls for one, and what it believes of a position. `queries/theory/audit/` judges.
 
 use std::time::Duration;
 
 use super::Engine;
 use super::mentions::leads_to;
 use super::plan::{Formula, Plan, Shape};
-use crate::bytecode::Rule;
-use crate::diagnostic::{Diagnostic, Halt, Result};
-use crate::limits::Stop;
+use crate::base::diagnostic::{Diagnostic, Halt, Result};
+use crate::base::limits::Stop;
+use crate::exec::bytecode::Rule;
+use crate::front::tree::Game;
 use crate::solver::bare::parts_of;
 use crate::solver::{Options, Part, RulesetId};
-use crate::tree::Game;
 
 /// How many positions a search expands between two calls. A call reads the clock, which costs about as much as one.
 const EXPANSIONS_PER_CALL: u32 = 1024;

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::Engine;
-use crate::bytecode::Rule;
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
+use crate::exec::bytecode::Rule;
 use crate::runtime::KEPT;
 use crate::solver::bare::parts_of;
 use crate::solver::{Options, Part};

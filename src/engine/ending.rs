@@ -1,7 +1,7 @@
 //! The engine solves games that end. Here it tells them from loopy ones, which it refuses.
 
 use super::Engine;
-use crate::diagnostic::{Diagnostic, Halt, Result};
+use crate::base::diagnostic::{Diagnostic, Halt, Result};
 use crate::runtime::Value;
 use crate::runtime::position::Play;
 use crate::solver::Part;

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use super::Engine;
 use super::audit::Belief;
-use crate::bytecode::Rule;
-use crate::diagnostic::{Diagnostic, Halt, Result, Severity, Span};
+use crate::base::diagnostic::{Diagnostic, Halt, Result, Severity, Span};
+use crate::exec::bytecode::Rule;
 use crate::runtime::print::Printer;
 use crate::solver::{Failure, Part};
 

@@ -9,15 +9,15 @@ use indexmap::IndexSet;
 
 use super::Engine;
 use super::plan::{Method, Plan};
-use crate::diagnostic::Result;
-use crate::limits::{Limits, MOVES, Stop};
-use crate::math::graph::max_matching;
-use crate::proof::Surroundings;
+use crate::analysis::proof::Surroundings;
+use crate::analysis::shape::graphs::{self, Picks, Walk};
+use crate::base::diagnostic::Result;
+use crate::base::limits::{Limits, MOVES, Stop};
+use crate::base::math::graph::max_matching;
+use crate::front::tree::{Expr, Game, LocalId};
 use crate::runtime::Value;
-use crate::shape::graphs::{self, Picks, Walk};
 use crate::solver::kernels::picking::{self, Break, Known, MOST_VERTICES, Picking};
 use crate::solver::{Fact, Part, RulesetId, Table};
-use crate::tree::{Expr, Game, LocalId};
 
 /// With fewer vertices, search costs less than looking at the rules.
 const FEWEST_PICKED: usize = 16;

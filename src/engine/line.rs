@@ -1,6 +1,6 @@
 //! The positions on a long line of play. Where their keys go by equal steps, as from `n` to `n - 1`, they take no memory.
 
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// So many positions are put away, or fetched back, at a time.
 const STRETCH: usize = 1 << 10;

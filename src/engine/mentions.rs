@@ -3,10 +3,10 @@
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::front::tree::{Expr, Game, Kind, Program};
+use crate::runtime::types::{Field, Type};
 use crate::runtime::{Runtime, Value};
 use crate::solver::{Part, RulesetId};
-use crate::tree::{Expr, Game, Kind, Program};
-use crate::types::{Field, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Item {

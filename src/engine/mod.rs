@@ -35,15 +35,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::plan::Plan;
-use crate::bytecode::{Context, Inlined, lower_statement};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::Limits;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::Limits;
+use crate::exec::bytecode::{Context, Inlined, lower_statement};
+use crate::exec::vm::{self, Code, Frame, Machine, World};
+use crate::front::tree::{Expr, FunctionId, Game, Program};
 use crate::runtime::builtins::queries::Query;
 use crate::runtime::position::Play;
 use crate::runtime::{GameId, Runtime, Value};
 use crate::solver::{Part, RulesetId, Solver, Table};
-use crate::tree::{Expr, FunctionId, Game, Program};
-use crate::vm::{self, Code, Frame, Machine, World};
 
 /// How often code runs before it is compiled: about when the time lost equals the time that compiling takes.
 const HEAT: u32 = 3000;
@@ -95,7 +95,7 @@ pub struct Engine {
     team: team::Team,
     audit: audit::Audit,
     #[cfg(feature = "jit")]
-    jit: crate::jit::Jit,
+    jit: crate::exec::jit::Jit,
 }
 
 impl Engine {
@@ -115,7 +115,7 @@ impl Engine {
             team: team::Team::default(),
             audit: Default::default(),
             #[cfg(feature = "jit")]
-            jit: crate::jit::Jit::default(),
+            jit: crate::exec::jit::Jit::default(),
         }
     }
 
@@ -356,7 +356,7 @@ impl World for Engine {
 
     #[cfg(feature = "jit")]
     fn accelerate(&mut self, code: &Rc<Code>, frame: &mut Frame, at: usize) -> Result<usize> {
-        crate::jit::accelerate(self, code, frame, at)
+        crate::exec::jit::accelerate(self, code, frame, at)
     }
 
     #[cfg(not(feature = "jit"))]

@@ -6,14 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::rules::Run;
-use crate::bytecode::Rule;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{MOVES, NESTING, saturated};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::{MOVES, NESTING, saturated};
+use crate::exec::bytecode::Rule;
+use crate::exec::vm::{self, Exit};
 use crate::runtime::position::Move;
+use crate::runtime::types::Type;
 use crate::runtime::{KEPT, Value};
 use crate::solver::Part;
-use crate::types::Type;
-use crate::vm::{self, Exit};
 
 /// So many moves are tried for a winning one that is only to be shown.
 const MOST_TRIED_TO_SHOW: u64 = 100_000;

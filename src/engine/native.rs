@@ -6,13 +6,13 @@ use super::Engine;
 use super::line::{IN_SIGHT, Line};
 use super::plan::{Formula, Shape};
 use super::rules::Rules;
-use crate::bytecode::{Context, Rule, State, lower_rule};
-use crate::diagnostic::{Halt, Result};
-use crate::jit::{self, Compiling, Jit, Lookup, Solved};
+use crate::base::diagnostic::{Halt, Result};
+use crate::exec::bytecode::{Context, Rule, State, lower_rule};
+use crate::exec::jit::{self, Compiling, Jit, Lookup, Solved};
+use crate::front::tree::Kind;
 use crate::runtime::builtins::queries::Query;
 use crate::solver::dense::Tier;
 use crate::solver::{self, Part, RulesetId};
-use crate::tree::Kind;
 
 /// At every so many levels, the search is taken to be on a long line of play.
 const DEEP: usize = 8;

@@ -5,15 +5,15 @@ use std::fmt;
 use super::Mode;
 use super::proved::Proved;
 use super::sweep::Sweeping;
-use crate::bytecode::{Inlined, stands_alone};
+use crate::exec::bytecode::{Inlined, stands_alone};
+use crate::front::tree::{Claim, Expr, Game, Kind, Program};
 use crate::runtime::builtins::Action;
 use crate::runtime::codec::Profile;
+use crate::runtime::types::{Field, Type};
 use crate::solver::RulesetId;
 use crate::solver::dense::MAX_LANES;
 use crate::solver::kernels::{Heaps, Leaps, Rays, Tiling};
 use crate::solver::period::Period;
-use crate::tree::{Claim, Expr, Game, Kind, Program};
-use crate::types::{Field, Type};
 
 pub struct Plan {
     /// Whether its game is loopy, or is seen to move into one that is. It then goes by the bare moves.
@@ -80,7 +80,10 @@ impl Shape {
 
     fn of(game: &Game) -> Shape {
         let fields = &game.layout.fields;
-        if is_box(game) || crate::shape::is_cells(game) || matches!(&fields[..], [Field { ty: Type::Int, .. }]) {
+        if is_box(game)
+            || crate::analysis::shape::is_cells(game)
+            || matches!(&fields[..], [Field { ty: Type::Int, .. }])
+        {
             Shape::Unexamined
         } else {
             Shape::None(None)

@@ -7,15 +7,15 @@ use super::Engine;
 use super::audit::{Belief, has_own_claims};
 use super::moves::Aim;
 use super::seeking::Hunt;
-use crate::bytecode::lower_closed;
-use crate::diagnostic::Result;
-use crate::proof::{Family, Knowledge, Proof, Surroundings, Theorem};
+use crate::analysis::proof::{Family, Knowledge, Proof, Surroundings, Theorem};
+use crate::base::diagnostic::Result;
+use crate::exec::bytecode::lower_closed;
+use crate::exec::vm;
+use crate::front::tree::{Expr, LocalId, Program};
 use crate::runtime::position::Move;
 use crate::runtime::{Runtime, Value};
 use crate::solver::period::Period;
 use crate::solver::{Part, RulesetId};
-use crate::tree::{Expr, LocalId, Program};
-use crate::vm;
 
 /// Below this, trying the moves is quicker than building their automata.
 const SMALL: u64 = 256;

@@ -12,14 +12,14 @@ use super::graphs::Graphs;
 use super::plan::{Plan, Shape};
 use super::shapes::COSTLY_CONSTANT;
 use super::sieve::Sieves;
-use crate::bytecode::{OUTPUT, Register, Rule, lower_rule};
-use crate::diagnostic::{Halt, Result};
+use crate::base::diagnostic::{Halt, Result};
+use crate::exec::bytecode::{OUTPUT, Register, Rule, lower_rule};
+use crate::exec::vm::{self, Code, Frame};
+use crate::front::tree::Game;
 use crate::runtime::Value;
+use crate::runtime::types::{Field, Type};
 use crate::solver::dense::Dense;
 use crate::solver::{Options, Part, RulesetId};
-use crate::tree::Game;
-use crate::types::{Field, Type};
-use crate::vm::{self, Code, Frame};
 
 pub struct Rules {
     pub game: Arc<Game>,

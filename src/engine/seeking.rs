@@ -2,13 +2,13 @@
 
 use super::Engine;
 use super::plan::{Formula, Shape};
-use crate::bytecode::Rule;
-use crate::diagnostic::Result;
-use crate::proof::{Family, Knowledge, MOST_TRACKS};
+use crate::analysis::proof::{Family, Knowledge, MOST_TRACKS};
+use crate::base::diagnostic::Result;
+use crate::exec::bytecode::Rule;
 use crate::runtime::Value;
+use crate::runtime::types::Type;
 use crate::solver::bare::parts_of;
 use crate::solver::{Options, Part};
-use crate::types::Type;
 
 /// No search is slow in a box of fewer positions.
 const SMALL_BOX: f64 = 1024.0;

@@ -5,16 +5,16 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Engine;
 use super::plan::{Formula, Shape, is_box};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{Limits, saturated};
-use crate::math::number_theory;
-use crate::proof::Surroundings;
+use crate::analysis::proof::Surroundings;
+use crate::analysis::shape::{self, Oracle};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::{Limits, saturated};
+use crate::base::math::number_theory;
+use crate::front::tree::{Expr, LocalId, Program};
 use crate::runtime::builtins::{Call, Native, Site};
 use crate::runtime::{KEPT, Value};
-use crate::shape::{self, Oracle};
 use crate::solver::kernels::{Code, Heaps, Rays};
 use crate::solver::{Part, RulesetId};
-use crate::tree::{Expr, LocalId, Program};
 
 /// Below this, search costs less than looking at the rules.
 const SMALLEST_HEAP: u64 = 96;

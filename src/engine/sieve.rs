@@ -5,17 +5,17 @@ use smallvec::SmallVec;
 use super::Engine;
 use super::plan::{Formula, Plan};
 use super::shapes::Examination;
-use crate::diagnostic::Result;
-use crate::limits::{Limits, saturated};
+use crate::analysis::shape::TOO_MANY_CASES;
+use crate::analysis::shape::clauses::Scope;
+use crate::analysis::shape::descent::{Closure, Descent, descent};
+use crate::base::diagnostic::Result;
+use crate::base::limits::{Limits, saturated};
+use crate::front::tree::Game;
 use crate::runtime::Value;
-use crate::shape::TOO_MANY_CASES;
-use crate::shape::clauses::Scope;
-use crate::shape::descent::{Closure, Descent, descent};
+use crate::runtime::types::{Field, Type};
 use crate::solver::dense::MAX_LANES;
 use crate::solver::kernels::sieve::{AXES, Point, Sieve};
 use crate::solver::{Part, RulesetId};
-use crate::tree::Game;
-use crate::types::{Field, Type};
 
 /// The rules are looked at for a position with so many below it, or after so many questions.
 const SMALLEST_BOX: u64 = 1024;
@@ -85,12 +85,12 @@ impl Sieves {
 
     /// The sieve that was used last, if it holds anything.
     #[cfg(feature = "jit")]
-    pub fn lookup(&self, game: &Game, outside: bool) -> Option<crate::jit::SieveLookup> {
+    pub fn lookup(&self, game: &Game, outside: bool) -> Option<crate::exec::jit::SieveLookup> {
         let sifting = self.all.last().filter(|sifting| sifting.sieve.swept() > 0)?;
         let mut reading = sifting.descent.as_ref()?.reading.clone();
         let tests = if outside { reading.tests.take()? } else { Vec::new() };
         let is_truths = |field: &Field| field.ty == Type::list(Type::Bool);
-        (!game.layout.fields.iter().any(is_truths)).then(|| crate::jit::SieveLookup {
+        (!game.layout.fields.iter().any(is_truths)).then(|| crate::exec::jit::SieveLookup {
             outcomes: &sifting.sieve.outcomes,
             lengths: sifting.lengths.to_vec(),
             order: reading.order,

@@ -7,9 +7,9 @@ use super::plan::Formula;
 use super::plan::Shape;
 use super::seeking::Fallback;
 use super::team::Question;
-use crate::bytecode::Rule;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::proof::Knowledge;
+use crate::analysis::proof::Knowledge;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::exec::bytecode::Rule;
 use crate::runtime::Value;
 use crate::solver::{self, Entry, Failure, Game, Options, Part, RulesetId, Solver, prune};
 

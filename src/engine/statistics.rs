@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::plan::{Method, Shape};
-use crate::limits::describe_bytes;
+use crate::base::limits::describe_bytes;
 use crate::solver::RulesetId;
 
 const MOST_SHOWN: usize = 20;

@@ -1,11 +1,11 @@
-//! A ruleset's values as the contents of a checkpoint file. `persist/` decides when, and under which name.
+//! A ruleset's values as the contents of a checkpoint file. `session/persist/` decides when, and under which name.
 
 use std::io::{self, Read, Write};
 
 use super::Engine;
 use super::plan::Shape;
-use crate::checkpoint::{self, Trouble, Writing};
 use crate::solver::RulesetId;
+use crate::solver::checkpoint::{self, Trouble, Writing};
 
 impl Engine {
     /// A number that grows whenever the ruleset gains values.

@@ -9,15 +9,15 @@ use rustc_hash::FxHashSet;
 
 use super::Engine;
 use super::plan::Shape;
-use crate::bytecode::{Instruction, lower_stretch};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::effects::{Cost, Numbers};
-use crate::limits::{Stop, saturated};
+use crate::analysis::shape::slides::Slide;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::{Stop, saturated};
+use crate::exec::bytecode::{Instruction, lower_stretch};
+use crate::exec::vm::{self, Code};
+use crate::ir::effects::{Cost, Numbers};
 use crate::runtime::{KEPT, Value};
-use crate::shape::slides::Slide;
 use crate::solver::kernels::{Point, Setback, Sweep, Track};
 use crate::solver::{Options, Part, RulesetId};
-use crate::vm::{self, Code};
 
 /// Where the fields add up to less, search costs less than looking at the rules.
 const NEAREST: i64 = 24;

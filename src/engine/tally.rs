@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::Engine;
 use super::plan::Formula;
-use crate::bytecode::{Rule, is_spelt_out};
-use crate::diagnostic::{Halt, Result};
-use crate::limits::MOVES;
+use crate::base::diagnostic::{Halt, Result};
+use crate::base::limits::MOVES;
+use crate::exec::bytecode::{Rule, is_spelt_out};
+use crate::exec::vm::{self, World};
 use crate::runtime::Value;
 use crate::runtime::builtins::queries::Query;
 use crate::runtime::position::Play;
 use crate::solver::Part;
-use crate::vm::{self, World};
 
 impl Engine {
     /// A value that takes no work.

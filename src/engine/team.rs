@@ -5,12 +5,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Engine, Mode};
-use crate::bytecode::Context;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
+use crate::exec::bytecode::Context;
+use crate::front::tree::Program;
 use crate::runtime::portable::Snapshot;
 use crate::runtime::{Discard, Runtime};
 use crate::solver::{Hashed, Occupied, Part, RulesetId};
-use crate::tree::Program;
 
 /// Helpers start when a query has met this many positions in hash tables: some tens of milliseconds of work.
 const WORTH_HELP: u64 = 20_000;

@@ -4,14 +4,14 @@ use std::io;
 
 use super::Engine;
 use super::plan::{Formula, Shape};
-use crate::checkpoint::Writing;
-use crate::diagnostic::Result;
-use crate::limits::Limits;
-use crate::math::grid::Grid;
+use crate::base::diagnostic::Result;
+use crate::base::limits::Limits;
+use crate::base::math::grid::Grid;
+use crate::runtime::types::Type;
 use crate::runtime::{Store, Value};
+use crate::solver::checkpoint::Writing;
 use crate::solver::kernels::tiling::{Break, Cell, MOST_CELLS, cornered};
 use crate::solver::{Part, RulesetId, Table};
-use crate::types::Type;
 
 /// Rules may overflow on a cell that lies further out.
 const FURTHEST: u64 = 1 << 60;

@@ -8,17 +8,17 @@ use std::sync::Arc;
 use super::Engine;
 use super::plan::{Plan, Shape};
 use super::rules::Rules;
-use crate::bytecode::Routine;
-use crate::diagnostic::{Halt, Result};
-use crate::jit::Jit;
-use crate::limits::Stop;
-use crate::packed::{self, Job, Lister, Scratch};
+use crate::base::diagnostic::{Halt, Result};
+use crate::base::limits::Stop;
+use crate::exec::bytecode::Routine;
+use crate::exec::jit::Jit;
+use crate::exec::packed::{self, Job, Lister, Scratch};
+use crate::exec::vm::{self, Code, Frame};
 use crate::runtime::builtins::queries::Query;
 use crate::runtime::codec::{Codec, Profile};
 use crate::runtime::{Runtime, Value};
 use crate::solver::dense::Tier;
 use crate::solver::{self, Options, Part, RulesetId, Table};
-use crate::vm::{self, Code, Frame};
 
 const MOST_TWINS: usize = 32;
 /// Moving to a new twin copies every value. It waits until the slow path has had a position for so many of those.
@@ -220,7 +220,7 @@ fn copy_facts(
     target: RulesetId,
     runtime: &mut Runtime,
 ) -> std::result::Result<(), Stop> {
-    let unstopped = crate::limits::Limits::default();
+    let unstopped = crate::base::limits::Limits::default();
     unstopped.set_memory(usize::MAX);
     let is_twin = runtime.store.twin(target).is_some();
     let limits = if is_twin { &*runtime.limits } else { &unstopped };

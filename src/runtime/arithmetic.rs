@@ -1,7 +1,7 @@
 //! What to say when an integer operation has no result.
 
-use crate::diagnostic::Diagnostic;
-use crate::math::integer::{Operator, Unary};
+use crate::base::diagnostic::Diagnostic;
+use crate::base::math::integer::{Operator, Unary};
 
 pub fn overflow(what: &str) -> Diagnostic {
     let mut fault = Diagnostic::error(format!("integer overflow in {what}"))

@@ -167,7 +167,7 @@ impl Hash for Value {
 
 #[cfg(test)]
 mod tests {
-    use crate::math::integer::set_bits;
+    use crate::base::math::integer::set_bits;
 
     #[test]
     fn small_sets_sort_as_the_lists_of_their_items() {

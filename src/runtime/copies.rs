@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::list::on_vector;
 use super::{Map, Value};
-use crate::diagnostic::Result;
-use crate::limits::{Limits, STRETCH};
-use crate::memory::Counted;
+use crate::base::diagnostic::Result;
+use crate::base::limits::{Limits, STRETCH};
+use crate::base::memory::Counted;
 
 /// Item by item, a set or a map is copied several times more slowly, so one up to this size is copied whole.
 const LARGEST_CLONED: usize = 8 * STRETCH;
@@ -64,7 +64,7 @@ pub fn in_stretches(mut range: Range<usize>, limits: &Limits, mut copy: impl FnM
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::limits::Stop;
+    use crate::base::limits::Stop;
 
     #[test]
     fn a_large_copy_is_equal_and_can_be_stopped() {

@@ -1,6 +1,6 @@
 //! Recursion through values that hold one another to any depth, as positions can.
 
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// More than one level of any such walk takes, in a debug build too.
 const LEVEL_BYTES: usize = 2 << 10;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Halt};
+use crate::base::diagnostic::{Diagnostic, Halt};
 
 pub fn output_fault(error: &io::Error) -> Diagnostic {
     match error.kind() {

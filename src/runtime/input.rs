@@ -5,8 +5,8 @@ use std::io::ErrorKind;
 use encoding_rs::{Decoder, UTF_8};
 
 use super::Host;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::Limits;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::Limits;
 
 #[derive(Default)]
 pub struct Input {

@@ -4,8 +4,8 @@ use serde_json::{Value as Json, json};
 
 use super::position::Move;
 use super::{Runtime, Value};
-use crate::diagnostic::Result;
-use crate::types::Type;
+use crate::base::diagnostic::Result;
+use crate::runtime::types::Type;
 
 /// A top-level value, for a caller that wants it as data.
 pub struct Shown {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::Value;
 use super::list::Storage;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::Limits;
-use crate::memory::{Counted, List};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::Limits;
+use crate::base::memory::{Counted, List};
 
 /// A pool is a list or a range.
 #[derive(Debug)]

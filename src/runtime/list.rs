@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::Value;
 use super::copies::in_stretches;
-use crate::diagnostic::{Diagnostic, Result, counted};
-use crate::limits::{Limits, Stop};
-use crate::math::integer::set_bits;
-use crate::memory::List;
-use crate::types::Type;
+use crate::base::diagnostic::{Diagnostic, Result, counted};
+use crate::base::limits::{Limits, Stop};
+use crate::base::math::integer::set_bits;
+use crate::base::memory::List;
+use crate::runtime::types::Type;
 
 /// How a list holds its items. The static type alone decides it, so equal lists are held alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,6 +17,7 @@ pub mod position;
 pub mod print;
 pub mod set;
 mod store;
+pub mod types;
 mod value;
 
 use std::sync::Arc;
@@ -27,9 +28,9 @@ pub use host::{Discard, Host, output_fault};
 pub use store::{GameId, KEPT, Store};
 pub use value::{Map, Value};
 
-use crate::diagnostic::{Diagnostic, Result, Span, abridged};
-use crate::limits::Limits;
-use crate::math::number_theory::Binomials;
+use crate::base::diagnostic::{Diagnostic, Result, Span, abridged};
+use crate::base::limits::Limits;
+use crate::base::math::number_theory::Binomials;
 
 /// Everything that a running program can read or change, apart from solved values.
 pub struct Runtime {

@@ -3,11 +3,11 @@
 use super::Value;
 use super::list::Storage;
 use super::position::{Play, Term};
-use crate::limits::Limits;
-use crate::math::grid::Grid;
-use crate::math::integer::{unzigzag, zigzag};
+use crate::base::limits::Limits;
+use crate::base::math::grid::Grid;
+use crate::base::math::integer::{unzigzag, zigzag};
+use crate::runtime::types::Type;
 use crate::solver::Part;
-use crate::types::Type;
 
 fn width(n: u64) -> u32 {
     64 - n.leading_zeros()

@@ -6,8 +6,8 @@ use super::codec::Codec;
 use super::lazy::Lazy;
 use super::position::{Play, Term};
 use super::{GameId, Runtime, Value};
-use crate::math::grid::Grid;
-use crate::memory::Counted;
+use crate::base::math::grid::Grid;
+use crate::base::memory::Counted;
 use crate::solver::RulesetId;
 
 /// Copying more values than this would cost more than help is likely to bring.

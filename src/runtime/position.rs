@@ -4,11 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Value, arithmetic};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::Limits;
-use crate::memory::Counted;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::Limits;
+use crate::base::memory::Counted;
+use crate::runtime::types::Type;
 use crate::solver::{Part, RulesetId};
-use crate::types::Type;
 
 /// One entry of a sum. The part's family is its ruleset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

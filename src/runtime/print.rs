@@ -6,12 +6,12 @@ use super::depth::descend;
 use super::position::{Move, Play};
 use super::value::character;
 use super::{Runtime, Store, Value};
-use crate::diagnostic::{Result, abridged};
-use crate::limits::{Limits, Stop};
-use crate::math::grid::Grid;
+use crate::base::diagnostic::{Result, abridged};
+use crate::base::limits::{Limits, Stop};
+use crate::base::math::grid::Grid;
+use crate::runtime::types::{Field, Spelt, Type};
 use crate::solver::misere::canonical::Spelling;
 use crate::solver::{Part, RulesetId};
-use crate::types::{Field, Spelt, Type};
 
 /// The values of `Type::Outcome`.
 pub const OUTCOMES: [&str; 3] = ["second player wins (P)", "first player wins (N)", "draw (D)"];
@@ -319,7 +319,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::diagnostic::Halt;
+    use crate::base::diagnostic::Halt;
 
     /// The pulse beats at the first poll and about a thousand polls later, so the lengths put the stop at each last poll.
     #[test]

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::Value;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{Limits, STRETCH, saturated};
-use crate::math::grid::{Cell, Grid};
-use crate::math::integer::set_bits;
-use crate::memory::Counted;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::{Limits, STRETCH, saturated};
+use crate::base::math::grid::{Cell, Grid};
+use crate::base::math::integer::set_bits;
+use crate::base::memory::Counted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SetOperation {

@@ -14,14 +14,14 @@ use super::codec::{Codec, Interner};
 use super::list::Storage;
 use super::pack::{Reader, Writer};
 use super::print::Printer;
-use crate::checkpoint::States;
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{Limits, Stop};
-use crate::math::grid::Grid;
-use crate::math::integer::{unzigzag, zigzag};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::{Limits, Stop};
+use crate::base::math::grid::Grid;
+use crate::base::math::integer::{unzigzag, zigzag};
+use crate::runtime::types::{Field, Layout, Type};
+use crate::solver::checkpoint::States;
 use crate::solver::dense::lane_bits;
 use crate::solver::{Part, RulesetId};
-use crate::types::{Field, Layout, Type};
 
 pub const KEPT: u64 = 1 << 63;
 /// So many numbers below 16 fit a key, whose last four bits are then the tag.

@@ -7,8 +7,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::lazy::Lazy;
 use super::position::{Move, Sum};
-use crate::math::grid::Grid;
-use crate::memory::{Counted, List};
+use crate::base::math::grid::Grid;
+use crate::base::memory::{Counted, List};
 use crate::solver::RulesetId;
 
 pub type Map = IndexMap<Value, Value, FxBuildHasher>;

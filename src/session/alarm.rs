@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::diagnostic::Result;
-use crate::limits::{Limits, Stop, bytes_in_use};
+use crate::base::diagnostic::Result;
+use crate::base::limits::{Limits, Stop, bytes_in_use};
 
 const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
 
@@ -110,7 +110,7 @@ impl OnThread {
             }
         };
         let thread = std::thread::Builder::new().spawn(ticks).map_err(|error| {
-            crate::diagnostic::Diagnostic::limit(format!("cannot start a thread: {error}"))
+            crate::base::diagnostic::Diagnostic::limit(format!("cannot start a thread: {error}"))
                 .help("allow more memory or more processes; see `ulimit -a`")
         })?;
         Ok(OnThread(Some((sender, thread))))
@@ -138,7 +138,7 @@ impl OnPolls {
         // A view may lower the budget for a trial, which must not stop the whole program.
         let memory = limits.memory();
         limits.pulse.set(Some(Box::new(move |limits| {
-            if crate::limits::bytes_in_use() > memory {
+            if crate::base::limits::bytes_in_use() > memory {
                 limits.stop(Stop::Memory);
             }
             alarm.tick(limits);

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::diagnostic::{self, Severity, Sources, Span};
+use crate::base::diagnostic::{self, Severity, Sources, Span};
 use crate::runtime::json::Shown;
 
 /// What came of running a source.

@@ -3,15 +3,15 @@
 use serde_json::Value as Json;
 
 use super::{Diagnostic, Report, Session, Task};
-use crate::diagnostic::{self, Span};
+use crate::base::diagnostic::{self, Span};
 use crate::engine::{Engine, Rooms};
+use crate::queries::views::board::Board;
+use crate::queries::views::sightings::{Sighting, Sightings};
+use crate::queries::views::why::Why;
 use crate::runtime::Value;
 use crate::runtime::builtins::queries::Query;
 use crate::runtime::json::Shown;
-use crate::types::Type;
-use crate::views::board::Board;
-use crate::views::sightings::{Sighting, Sightings};
-use crate::views::why::Why;
+use crate::runtime::types::Type;
 
 /// What a top-level statement has to show; see [`Session::on_exhibit`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -180,7 +180,7 @@ impl Session {
 
     fn explore<T>(
         &mut self,
-        work: impl FnOnce(&mut Engine, &crate::rooms::Router, &mut Exhibits) -> diagnostic::Result<T>,
+        work: impl FnOnce(&mut Engine, &crate::session::router::Router, &mut Exhibits) -> diagnostic::Result<T>,
     ) -> Result<T, Box<Diagnostic>> {
         let result =
             self.watched(|this| this.with_engine(|this| work(&mut this.engine, &this.router, &mut this.exhibits)));

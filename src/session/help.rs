@@ -1,12 +1,12 @@
 //! Help and completion: the user's names, the language's topics, the built-ins and the prelude.
 
 use super::{Session, Symbol, SymbolKind};
-use crate::check::{self, Item};
-use crate::diagnostic::{abridged, nearest};
-use crate::prelude;
+use crate::base::diagnostic::{abridged, nearest};
+use crate::front::check::{self, Item};
+use crate::front::prelude;
+use crate::front::syntax::token::{CLAUSE_WORDS, KEYWORDS, STATEMENT_WORDS};
 use crate::runtime::builtins::{self, Builtin};
-use crate::syntax::token::{CLAUSE_WORDS, KEYWORDS, STATEMENT_WORDS};
-use crate::types::Type;
+use crate::runtime::types::Type;
 
 /// The language reference is the help, so the two cannot differ.
 const REFERENCE: &str = include_str!("../../docs/language.md");
@@ -210,7 +210,7 @@ mod tests {
                 );
             }
         }
-        page += "\n## The prelude\n\nThese games need no import. `:help Nim` shows a game's rules; the files are in `src/prelude/`.\n\n";
+        page += "\n## The prelude\n\nThese games need no import. `:help Nim` shows a game's rules; the files are in `src/front/prelude/`.\n\n";
         for name in prelude::names() {
             page += &format!("- **{name}.** {}\n", prelude::description(name).unwrap().replace('\n', "\n  "));
         }

@@ -1,8 +1,8 @@
 //! Values that another program hands in. They become source, so they are typed, limited and saved like any other.
 
-use crate::diagnostic::{Diagnostic, Result, abridged};
-use crate::limits::NESTING;
-use crate::syntax::token::scan;
+use crate::base::diagnostic::{Diagnostic, Result, abridged};
+use crate::base::limits::NESTING;
+use crate::front::syntax::token::scan;
 
 /// A value for [`Session::define`](super::Session::define). The items of a collection must have one type.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,8 +7,11 @@ mod analysis;
 mod data;
 mod exhibit;
 mod help;
+mod interpreter;
 mod literal;
 mod perform;
+pub(crate) mod persist;
+mod router;
 mod settings;
 mod transcript;
 
@@ -23,18 +26,19 @@ pub use analysis::{Symbol, SymbolKind};
 pub use data::{Diagnostic, Error, Label, Report, Value};
 pub use exhibit::Exhibit;
 pub(crate) use help::{contents, is_built_in, subjects};
+pub use interpreter::Interpreter;
 pub use literal::Literal;
 pub(crate) use perform::{Source, Task, catching_panics};
 pub use settings::Settings;
 pub(crate) use transcript::folder_of;
 
-use crate::check::{Environment, Outline};
-use crate::diagnostic::{self, SourceId, Sources};
+use crate::base::diagnostic::{self, SourceId, Sources};
 use crate::engine::Engine;
-use crate::rooms::Router;
+use crate::front::check::{Environment, Outline};
 use crate::runtime::Host;
 pub(crate) use crate::runtime::json::output as output_as_json;
 pub(crate) use crate::runtime::output_fault;
+use crate::session::router::Router;
 
 /// Runs and checks sources one after another. Each sees the definitions and solved values of those before it.
 ///

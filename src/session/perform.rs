@@ -6,16 +6,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Error, Session, Settings};
-use crate::check::{self, Checked, Entry, Index, Mistakes, Surroundings};
-use crate::checkpoint::Folder;
-use crate::diagnostic::{Diagnostic, Result, Severity, SourceId, decode};
+use crate::base::diagnostic::{Diagnostic, Result, Severity, SourceId, decode};
+use crate::base::limits::{Limits, SOURCE_BYTES};
 use crate::engine::{Engine, Mode};
-use crate::limits::{Limits, SOURCE_BYTES};
-use crate::persist::Checkpoints;
-use crate::rooms::Router;
+use crate::front::check::{self, Checked, Entry, Index, Mistakes, Surroundings};
+use crate::front::syntax;
+use crate::front::tree::{Expr, Program};
 use crate::runtime::{Host, Runtime, Value};
-use crate::syntax;
-use crate::tree::{Expr, Program};
+use crate::session::persist::Checkpoints;
+use crate::session::router::Router;
+use crate::solver::checkpoint::Folder;
 
 /// The most that is allowed of a stack that a session has to allocate.
 const LARGEST_OWN_STACK: usize = 256 << 20;

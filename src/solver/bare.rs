@@ -9,8 +9,8 @@ use rustc_hash::FxBuildHasher;
 use super::loopy::Archive;
 use super::misere::Misere;
 use super::{Entry, Failure, Game, Options, Part, RulesetId, Solver, value};
-use crate::limits::{Limits, Stop};
-use crate::math::nimber::mex;
+use crate::base::limits::{Limits, Stop};
+use crate::base::math::nimber::mex;
 
 /// A game's moves and nothing else: no formula or reduction, and every copy of a part.
 pub trait Moves {

@@ -1,7 +1,7 @@
 //! Values in an array, for keys that are a few small numbers side by side. Compiled code reads it directly.
 
-use crate::limits::{Limits, Stop};
-use crate::memory::Buffer;
+use crate::base::limits::{Limits, Stop};
+use crate::base::memory::Buffer;
 
 pub const MAX_LANES: usize = 4;
 const PAGE: usize = 4096;

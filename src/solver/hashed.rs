@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use smallvec::SmallVec;
 
 use super::prefetch;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// Twelve bytes. A cell of 0 marks a free slot; the key is written first, and never changes.
 #[derive(Debug, Default)]

@@ -1,9 +1,11 @@
 //! Sprague-Grundy values of any game that can list its options. It knows nothing of the language.
 
 pub mod bare;
+pub mod checkpoint;
 pub mod dense;
 mod hashed;
 pub mod kernels;
+pub mod library;
 pub mod loopy;
 pub mod misere;
 mod occupied;
@@ -20,8 +22,8 @@ pub use prefetch::prefetch;
 pub use search::{Solver, value};
 pub use table::{Fact, Table};
 
-use crate::limits::Stop;
-use crate::memory::Buffer;
+use crate::base::limits::Stop;
+use crate::base::memory::Buffer;
 
 /// Names a family of positions that share a table. They are numbered in the order in which they are added.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! Finds the period of a sequence of values.
 
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// `values[n + length] == values[n] + saltus` for every `n >= start`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

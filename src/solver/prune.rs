@@ -8,8 +8,8 @@
 use smallvec::SmallVec;
 
 use super::{Entry, Failure, Game, Options, Part, RulesetId, value};
-use crate::limits::{Stop, bytes_in_use};
-use crate::math::integer::set_bits;
+use crate::base::limits::{Stop, bytes_in_use};
+use crate::base::math::integer::set_bits;
 
 /// Deeper than this, the full search takes over; it has no limit, and it finds cycles.
 const DEEPEST: usize = 160;

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 const OPEN: u32 = u32::MAX;
 const INFINITE: u32 = u32::MAX - 1;

@@ -11,8 +11,8 @@ use rustc_hash::FxBuildHasher;
 
 use super::hashed::BATCH;
 use super::{Entry, Failure, Game, Occupied, Options, Part, RulesetId, Table};
-use crate::limits::{Limits, Stop};
-use crate::math::nimber::mex;
+use crate::base::limits::{Limits, Stop};
+use crate::base::math::nimber::mex;
 
 /// Positions this near the query never unwind: listing their options again for every deep child would be quadratic.
 const ANCHORED: usize = 48;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::dense::{Dense, MAX_LANES, Tier};
 use super::hashed::{BATCH, Hashed};
 use super::{Entry, Part, RulesetId};
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// A large box may hold this many cells for each position met, and a small one more. A hashed value costs about 24 bytes.
 const CELLS_PER_POSITION: u64 = 12;

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::document::{Text, path_of, uri_of};
 use crate::Host;
-use crate::limits::SOURCE_BYTES;
+use crate::base::limits::SOURCE_BYTES;
 
 pub struct Document {
     pub uri: String,

@@ -2,9 +2,9 @@
 
 use super::Action::Pure;
 use super::{Builtin, Call, Id, entry};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::math::graph::{self, SmallGraph};
-use crate::math::grid::{Cell, Grid};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::math::graph::{self, SmallGraph};
+use crate::base::math::grid::{Cell, Grid};
 use crate::runtime::list::Storage;
 use crate::runtime::value::character;
 use crate::runtime::{Value, set};

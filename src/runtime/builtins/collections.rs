@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use super::Action::{self, Pure};
 use super::{Builtin, Call, Fold, Id, entry};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::math::integer::Operator;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::math::integer::Operator;
 use crate::runtime::Value;
 use crate::runtime::lazy::Lazy;
 use crate::runtime::list::{Storage, checked_index, on_vector};

@@ -1,4 +1,4 @@
-//! Built-ins that only the prelude can name. Its compounds need them, and `theory/compounds.rs` answers them.
+//! Built-ins that only the prelude can name. Its compounds need them, and `queries/theory/compounds.rs` answers them.
 
 use super::queries::Query;
 use super::{Action, Builtin, entry};

@@ -2,8 +2,8 @@
 
 use super::Action::Pure;
 use super::{Builtin, Call, entry};
-use crate::diagnostic::Result;
-use crate::math::number_theory;
+use crate::base::diagnostic::Result;
+use crate::base::math::number_theory;
 use crate::runtime::Value;
 
 #[rustfmt::skip]

@@ -22,9 +22,9 @@ pub use compounds::COUNT_MOVES;
 pub use text::parse_int;
 
 use super::{Runtime, Value};
-use crate::diagnostic::{Diagnostic, Result, Span};
-use crate::math::integer::{Operator, Unary};
-use crate::types::Type;
+use crate::base::diagnostic::{Diagnostic, Result, Span};
+use crate::base::math::integer::{Operator, Unary};
+use crate::runtime::types::Type;
 
 #[derive(Debug)]
 pub struct Builtin {

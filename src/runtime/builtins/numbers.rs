@@ -2,9 +2,9 @@
 
 use super::Action::{self, Binary, Pure};
 use super::{Builtin, Call, Fold, Id, entry};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::math::integer::{Operator, Unary};
-use crate::math::{nimber, number_theory};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::math::integer::{Operator, Unary};
+use crate::base::math::{nimber, number_theory};
 use crate::runtime::Value;
 use crate::runtime::arithmetic::overflow;
 

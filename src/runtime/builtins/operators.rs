@@ -1,16 +1,16 @@
 //! Operations that have syntax of their own and no name. The checker gives them their types.
 
 use super::{Action, Builtin, Call, Id, Native, collections, entry, text};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{Limits, Stop, saturated};
-use crate::math::nimber;
-use crate::memory::{Counted, List};
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::{Limits, Stop, saturated};
+use crate::base::math::nimber;
+use crate::base::memory::{Counted, List};
 use crate::runtime::arithmetic::overflow;
 use crate::runtime::copies::in_stretches;
 use crate::runtime::list::Storage;
 use crate::runtime::position::Move;
+use crate::runtime::types::Type;
 use crate::runtime::{Map, Value};
-use crate::types::Type;
 
 const fn operator(name: &'static str, native: Native) -> Builtin {
     entry(name, "", "", ("", ""), Action::Pure(native))

@@ -2,10 +2,10 @@
 
 use super::Action::{self, Pure};
 use super::{Builtin, Call, Id, entry};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::base::diagnostic::{Diagnostic, Result};
 use crate::runtime::Value;
 use crate::runtime::position::Play;
-use crate::types::Record;
+use crate::runtime::types::Record;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Query {

@@ -3,9 +3,9 @@
 use super::Action::Pure;
 use super::boards::vertex;
 use super::{Builtin, Call, entry};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::limits::{LABELLED, Limits};
-use crate::math::labelling::labelling;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::base::limits::{LABELLED, Limits};
+use crate::base::math::labelling::labelling;
 use crate::runtime::Value;
 
 #[rustfmt::skip]

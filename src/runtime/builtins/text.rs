@@ -2,10 +2,10 @@
 
 use super::Action::{Effect, Pure};
 use super::{Builtin, Call, Id, entry};
-use crate::diagnostic::{Diagnostic, Result, abridged};
+use crate::base::diagnostic::{Diagnostic, Result, abridged};
 use crate::runtime::list::Storage;
+use crate::runtime::types::Type;
 use crate::runtime::{Runtime, Value, json, output_fault};
-use crate::types::Type;
 
 #[rustfmt::skip]
 pub static TEXT: &[Builtin] = &[

@@ -2,7 +2,7 @@
 
 use super::queries::Query;
 use super::{Action, Builtin, Call, entry};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::runtime::Value;
 
 /// A longer heap is drawn only in part.

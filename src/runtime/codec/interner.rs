@@ -1,6 +1,6 @@
 //! Gives each key of several words a number: its place in one list of them all.
 
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 use crate::solver::prefetch;
 
 /// No key may be the start of another.

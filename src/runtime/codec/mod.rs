@@ -13,9 +13,9 @@ use smallvec::SmallVec;
 use super::Value;
 use super::list::Storage;
 use super::set::cell;
-use crate::math::grid::Grid;
-use crate::math::integer::set_bits;
-use crate::types::{Field, Type};
+use crate::base::math::grid::Grid;
+use crate::base::math::integer::set_bits;
+use crate::runtime::types::{Field, Type};
 
 pub type Words = SmallVec<[u64; 8]>;
 

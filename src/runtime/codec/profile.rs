@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Codec, Form, Items, LONGEST_LIST, Slot, Universe};
 use crate::runtime::Value;
-use crate::types::{Field, Type};
+use crate::runtime::types::{Field, Type};
 
 /// The bits of a key that is its own number.
 const NARROW: u32 = 63;

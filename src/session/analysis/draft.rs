@@ -6,12 +6,12 @@ use rustc_hash::FxHashSet;
 
 use super::sight::{Bound, Role, Sight, Spot, defined_by, members};
 use super::{Section, Symbol, SymbolKind};
-use crate::check::{Definition, Index, Item, type_names};
-use crate::diagnostic::{SourceId, Sources, Span};
+use crate::base::diagnostic::{SourceId, Sources, Span};
+use crate::front::check::{Definition, Index, Item, type_names};
+use crate::front::syntax::ast::{Game, Name, Statement, StatementKind};
+use crate::front::syntax::token::{CLAUSE_WORDS, KEYWORDS, STATEMENT_WORDS, Token, TokenKind, scan};
+use crate::runtime::types::Type;
 use crate::session::help::{self, library};
-use crate::syntax::ast::{Game, Name, Statement, StatementKind};
-use crate::syntax::token::{CLAUSE_WORDS, KEYWORDS, STATEMENT_WORDS, Token, TokenKind, scan};
-use crate::types::Type;
 
 /// A comment is looked for within so many bytes of its statement.
 const COMMENT_REACH: usize = 4096;

@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 use draft::Draft;
 
 use super::{Diagnostic, Session};
-use crate::check::{Index, Mistakes};
-use crate::diagnostic::{self, Result, SourceId, Span, decode};
-use crate::syntax;
+use crate::base::diagnostic::{self, Result, SourceId, Span, decode};
+use crate::front::check::{Index, Mistakes};
+use crate::front::syntax;
 
 /// A word of the language or of a program, with what an editor shows of it.
 #[derive(Clone, Debug, PartialEq, Eq)]

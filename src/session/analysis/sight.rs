@@ -3,8 +3,8 @@
 //! It reads the syntax tree alone, and so answers also where a mistake has stopped the checker.
 
 use super::SymbolKind;
-use crate::diagnostic::Span;
-use crate::syntax::ast::{
+use crate::base::diagnostic::Span;
+use crate::front::syntax::ast::{
     Binder, Binding, BindingKind, Block, Clause, ClauseKind, Expr, ExprKind, Game, Name, Parameter, Pattern, Statement,
     StatementKind, Step, TypeName,
 };

@@ -4,9 +4,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::*;
+use crate::front::syntax::token::{CLAUSE_WORDS, STATEMENT_WORDS, scan};
 use crate::runtime::Host;
 use crate::session::Settings;
-use crate::syntax::token::{CLAUSE_WORDS, STATEMENT_WORDS, scan};
 
 struct Files;
 
@@ -215,7 +215,8 @@ fn every_name_in_the_prelude_has_a_meaning_and_every_local_a_type() {
     // A few files use built-ins that only the prelude may name.
     let is_open_to_all =
         |text: &&str| session().check(PATH, text).iter().all(|fault| fault.severity == crate::Severity::Warning);
-    let texts: Vec<&str> = crate::prelude::names().filter_map(crate::prelude::source).filter(is_open_to_all).collect();
+    let texts: Vec<&str> =
+        crate::front::prelude::names().filter_map(crate::front::prelude::source).filter(is_open_to_all).collect();
     assert!(texts.len() > 20);
     for text in texts {
         let examine = |draft: &Draft| {

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use self::naming::Naming;
-use crate::check::{Item, Mention, Outline};
-use crate::diagnostic::{Diagnostic, Result, SourceId, Span};
+use crate::base::diagnostic::{Diagnostic, Result, SourceId, Span};
+use crate::front::check::{Item, Mention, Outline};
+use crate::front::syntax::token::{TokenKind, scan};
 use crate::session::Session;
-use crate::syntax::token::{TokenKind, scan};
 
 const HEADING: &str = "# Saved from the sprague REPL.\n";
 

@@ -6,12 +6,12 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Kept;
-use crate::check::{Definition, Item, Mention};
-use crate::diagnostic::Span;
+use crate::base::diagnostic::Span;
+use crate::front::check::{Definition, Item, Mention};
+use crate::front::syntax::token::scan;
 use crate::runtime::builtins;
+use crate::runtime::types::Type;
 use crate::session::Session;
-use crate::syntax::token::scan;
-use crate::types::Type;
 
 /// The types of a function's parameters; `None` for a value.
 type Parameters = Option<Vec<Type>>;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::limits::Limits;
+use crate::base::limits::Limits;
 use crate::solver::period::{Period, repeats};
 
 /// Digit `k` says how many heaps may be left after taking `k` stones.

@@ -3,7 +3,7 @@
 use super::Code;
 use super::splitting::Splitting;
 use super::subtraction::Subtraction;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 use crate::solver::period::Period;
 
 const MOST_SAVED_VALUE: usize = 1 << 22;

@@ -2,7 +2,7 @@
 //! follows from earlier ones, all of it at once. A value is held as its bit, which makes the mex `!seen & (seen + 1)`.
 
 use super::simd::vectorised;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// So many diagonals are found before they are handed over, which then goes row by row and not cell by cell.
 const BAND: usize = 64;

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use super::Code;
 use super::simd::vectorised;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// The bits that are gathered at once fill eight AVX2 registers.
 const WORDS: usize = 32;
@@ -326,7 +326,7 @@ vectorised! {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::math::nimber::mex;
+    use crate::base::math::nimber::mex;
 
     /// Sieves in steps of seeded sizes, compares with the definition, and returns the last form of the members.
     fn sieved(amounts: &[usize], top: usize, seed: u64) -> Members {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::simd::vectorised;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 /// 256 values, which fill one AVX2 register.
 #[derive(Clone, Copy, Default)]

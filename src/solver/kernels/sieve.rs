@@ -3,8 +3,8 @@
 //! The sweep goes in dictionary order. A row is the positions that differ only in the last axis, and is read a word at a
 //! time. A ray needs no marks: it keeps a flag for each line that holds a losing position.
 
-use crate::limits::{Limits, Stop};
-use crate::memory::Buffer;
+use crate::base::limits::{Limits, Stop};
+use crate::base::memory::Buffer;
 
 pub const AXES: usize = 8;
 

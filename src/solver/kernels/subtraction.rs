@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Code;
 use super::planes::{BLOCK, MOST_BLOCKS, Planes};
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 const MOST_RUNS: usize = 16;
 

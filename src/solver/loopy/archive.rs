@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Length, Smith};
-use crate::limits::Limits;
+use crate::base::limits::Limits;
 use crate::solver::{Part, RulesetId, Table};
 
 /// A finite value is kept if it has so many bits.

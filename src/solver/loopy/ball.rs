@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
 use super::listing::Listing;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 const OUTSIDE: u32 = u32::MAX;
 

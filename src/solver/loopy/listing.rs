@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 use crate::solver::bare::{Moves, parts_of, stopped_in};
 use crate::solver::{Options, Part, RulesetId, Solver};
 

@@ -18,7 +18,7 @@ pub use self::near::Want;
 use super::bare::Moves;
 use super::retrograde::Graph;
 use super::{Part, RulesetId};
-use crate::limits::{Limits, Stop, bytes_in_use};
+use crate::base::limits::{Limits, Stop, bytes_in_use};
 
 const NOT_CLOSED: u32 = u32::MAX;
 

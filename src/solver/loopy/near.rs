@@ -2,7 +2,7 @@
 
 use super::Loopy;
 use super::ball::{Ball, Length, Spread};
-use crate::limits::bytes_in_use;
+use crate::base::limits::bytes_in_use;
 use crate::solver::Part;
 use crate::solver::bare::Moves;
 

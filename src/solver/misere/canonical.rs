@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Misere, Sum, options_of, unnamed};
-use crate::limits::{Limits, Stop};
-use crate::math::nimber::mex;
+use crate::base::limits::{Limits, Stop};
+use crate::base::math::nimber::mex;
 use crate::solver::bare::{Moves, stopped_in};
 use crate::solver::{Failure, Game, Options, Part, RulesetId, Solver, value};
 

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use crate::math::nimber::mex;
+use crate::base::math::nimber::mex;
 
 /// Looking for reversible options takes time cubic in their number.
 const MOST_REVERSED: usize = 32;

@@ -7,8 +7,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::{Misere, Sum, Tally, options_of, unnamed};
-use crate::limits::Limits;
-use crate::math::nimber::mex;
+use crate::base::limits::Limits;
+use crate::base::math::nimber::mex;
 use crate::solver::bare::Moves;
 use crate::solver::{Failure, Game, Options, Part, RulesetId, Solver, value};
 

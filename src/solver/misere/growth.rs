@@ -18,8 +18,8 @@ use smallvec::SmallVec;
 
 use super::quotient::{MOST_GENERATORS, Quotient, Search, Trouble};
 use super::stock::Stock;
-use crate::limits::Limits;
-use crate::math::nimber::mex;
+use crate::base::limits::Limits;
+use crate::base::math::nimber::mex;
 
 /// A game that has lost its stand-in so often becomes a generator, so that testing comes to an end.
 const MOST_CHANGES: u8 = 3;

@@ -5,7 +5,7 @@
 
 use super::Misere;
 use super::forms::{Form, Forms, Sum};
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 use crate::solver::{RulesetId, Table};
 
 /// A form: the low and the high half of an even heap's size.

@@ -17,7 +17,7 @@ pub use genus::Genus;
 
 use super::bare::{Moves, Tables, parts_of, stopped_in};
 use super::{Failure, Game, Options, Part, RulesetId, Solver, prune, value};
-use crate::limits::{Limits, MOVES, Stop};
+use crate::base::limits::{Limits, MOVES, Stop};
 
 pub struct Misere {
     forms: Forms,

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::sets::{ALL, Diagrams, NONE, Set, Sets};
 use super::stock::{self, Stock};
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 pub const MOST_GENERATORS: usize = 2000;
 /// A quotient that needs more than this is taken not to close.

@@ -5,8 +5,8 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use crate::limits::Limits;
-use crate::math::number_theory::gcd;
+use crate::base::limits::Limits;
+use crate::base::math::number_theory::gcd;
 
 /// What an answer that is not yet known costs, in steps, beside one that is.
 const STEPS_PER_ENTRY: u64 = 8;

@@ -12,7 +12,7 @@ export interface Entry {
 
 const files = import.meta.glob<string>(
   [
-    "../../../../src/prelude/*.game",
+    "../../../../src/front/prelude/*.game",
     "../../../../examples/*.{game,in}",
     "../../../../examples/contests/*.game",
     "../../../../tests/contests/*.in",
@@ -94,7 +94,7 @@ function entry(file: string, title: Bilingual, about: Bilingual, text: string, i
 }
 
 export const classics = CLASSICS.map(([file, en, start, zh, rules]) => {
-  const source = read(`src/prelude/${file}.game`) ?? "";
+  const source = read(`src/front/prelude/${file}.game`) ?? "";
   const text = `${source}\nsum start = ${start}\noutcome(start)\nplay(start)\n`;
   return entry(file, { en, zh }, { en: opening(source, 2), zh: rules }, text);
 });

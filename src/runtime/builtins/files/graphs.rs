@@ -1,8 +1,8 @@
 //! Graphs as adjacency lists, from nauty's formats and from that of DIMACS.
 
 use super::numbered_lines;
-use crate::diagnostic::{Diagnostic, Result, abridged, counted};
-use crate::limits::{Limits, VERTICES};
+use crate::base::diagnostic::{Diagnostic, Result, abridged, counted};
+use crate::base::limits::{Limits, VERTICES};
 use crate::runtime::Value;
 use crate::runtime::builtins::Call;
 

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use super::Action::{Effect, Pure};
 use super::{Builtin, Call, entry};
-use crate::diagnostic::{Diagnostic, Result, decode};
-use crate::limits::FILE_BYTES;
+use crate::base::diagnostic::{Diagnostic, Result, decode};
+use crate::base::limits::FILE_BYTES;
 use crate::runtime::Value;
 
 #[rustfmt::skip]

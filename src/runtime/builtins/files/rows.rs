@@ -4,8 +4,8 @@
 //! are kept, and a line is refused where they allow a second reading: an empty cell, or a separator inside a number.
 
 use super::numbered_lines;
-use crate::diagnostic::{Diagnostic, Result, abridged};
-use crate::limits::Limits;
+use crate::base::diagnostic::{Diagnostic, Result, abridged};
+use crate::base::limits::Limits;
 use crate::runtime::Value;
 use crate::runtime::builtins::Call;
 

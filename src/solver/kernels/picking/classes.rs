@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::vertices::Vertices;
-use crate::limits::{Limits, Stop};
-use crate::math::labelling::connected_order;
+use crate::base::limits::{Limits, Stop};
+use crate::base::math::labelling::connected_order;
 
 /// A smaller piece is solved sooner than it is labelled.
 const SMALLEST: usize = 14;

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 
 use self::classes::Classes;
 use self::vertices::Vertices;
-use crate::limits::{Limits, Stop};
-use crate::math::graph::SmallGraph;
+use crate::base::limits::{Limits, Stop};
+use crate::base::math::graph::SmallGraph;
 
 /// Vertices are numbered below this.
 pub const MOST_VERTICES: usize = 1024;

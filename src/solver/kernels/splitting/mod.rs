@@ -10,7 +10,7 @@ use std::ops::BitXor;
 
 use super::Code;
 use super::simd::vectorised;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 
 pub trait Cell: Copy + Default + Eq + Send + BitXor<Output = Self> + Into<u32> + TryFrom<u32> {}
 impl Cell for u8 {}

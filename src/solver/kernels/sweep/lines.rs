@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Point;
-use crate::limits::{Limits, Stop, saturated};
+use crate::base::limits::{Limits, Stop, saturated};
 
 pub struct Lines<T> {
     pub direction: Point,

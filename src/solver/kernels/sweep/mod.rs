@@ -20,7 +20,7 @@ use self::lines::Lines;
 use self::stretch::{ABSENT, Listed, Ray, Stretch, Tracked, fill};
 use self::window::Window;
 use super::rays::Chunk;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 use crate::solver::dense::{MAX_LANES, lane_bits};
 use crate::solver::{Entry, Part, RulesetId, Table};
 

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use self::frame::Frame;
 use self::search::{Known, Search, Team};
 use self::word::places;
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 use crate::solver::Fact;
 
 /// A row and a column.

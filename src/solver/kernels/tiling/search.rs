@@ -10,7 +10,7 @@ use super::super::simd::vectorised;
 use super::frame::{Frame, Regions};
 use super::word::{Word, places};
 use super::{Break, Work};
-use crate::limits::{Limits, Stop};
+use crate::base::limits::{Limits, Stop};
 use crate::solver::{Entry, Fact, Hashed, Occupied, Part};
 
 /// A cell holds a value plus one, or else this bit and the bits of the values that are ruled out.

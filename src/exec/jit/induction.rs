@@ -1,0 +1,173 @@
+//! Moves checks, and arithmetic that is the same in every turn, out of a counted loop.
+//!
+//! An index such as `i` or `n * row + i` rises with the counter. It is checked for the first turn, and the loop stops
+//! before the turn at which it would leave its list. Only instructions that every turn runs are treated so: a failed
+//! check then means a real fault, or a list that must first be copied, and the VM takes that turn.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
+use rustc_hash::FxHashMap;
+
+use super::Compiling;
+use super::loops::Loop;
+use super::translate::Translator;
+use super::turns::Turn;
+use crate::base::math::integer::Operator;
+use crate::exec::bytecode::{Instruction, Key, Place, Register, Scalar};
+
+/// The check of a rising sum before a loop holds for at most so many turns.
+const MOST_TURNS: i64 = 1 << 30;
+
+/// More would not stay in registers.
+const MOST_ROWS: usize = 4;
+
+/// How a number goes from turn to turn, with its value in the first.
+#[derive(Clone, Copy)]
+enum Course {
+    Fixed(Value),
+    /// By as much as the counter.
+    Rising(Value),
+}
+
+/// The list and the index of an instruction that reads or writes one number.
+fn indexing(instruction: &Instruction) -> Option<(Register, Scalar)> {
+    match instruction {
+        Instruction::Load { to: Register::Scalar(_), from: Place { root, path } }
+        | Instruction::Store { to: Place { root, path }, from: Register::Scalar(_) }
+            if let [Key { index: Register::Scalar(index), .. }] = path[..] =>
+        {
+            Some((*root, Scalar(index)))
+        }
+        _ => None,
+    }
+}
+
+impl<W: Compiling> Translator<'_, '_, W> {
+    /// Notes what the turns need not do, and returns by how much the counter may then rise, at most, plus one.
+    pub fn check_first_turn(&mut self, brief: &Loop, counter: Scalar, turn: &mut Turn, fault: Block) -> Option<Value> {
+        let (code, mut rooms, mut has_rising_sum) = (&self.routine.code, Vec::new(), false);
+        let mut courses = FxHashMap::from_iter([(counter, Course::Rising(self.get(counter)))]);
+        // The last instruction steps the counter.
+        for at in brief.top..brief.end - 1 {
+            let mut course = |scalar: Scalar| match brief.writes(self.routine, scalar) {
+                true => courses.get(&scalar).copied(),
+                false => Some(Course::Fixed(self.get(scalar))),
+            };
+            let mut result = None;
+            match code[at] {
+                // An exit often guards an index, and would then have the VM finish every run of the loop.
+                Instruction::Branch { target, .. } if target as usize > brief.end => {
+                    courses.retain(|_, course| matches!(course, Course::Fixed(_)));
+                }
+                Instruction::Branch { .. } | Instruction::Jump { .. } => break,
+                Instruction::Copy { from, .. } => result = course(from),
+                Instruction::Arithmetic { operator, to, a, b, exact } => {
+                    let is_index = |(root, index)| index == to && turn.list(root).is_some();
+                    let may_wrap = at < brief.first_effect && indexing(&code[at + 1]).is_some_and(is_index);
+                    match (operator, course(a), course(b)) {
+                        (_, Some(a), Some(b)) => result = self.first_result(operator, a, b, fault),
+                        (Operator::Add | Operator::Subtract, Some(Course::Fixed(term)), None)
+                        | (Operator::Add | Operator::Subtract, None, Some(Course::Fixed(term)))
+                            if may_wrap && !exact =>
+                        {
+                            self.check_term(term, fault);
+                            turn.checked.insert(at);
+                        }
+                        _ => {}
+                    }
+                    match result {
+                        Some(Course::Fixed(value)) => _ = turn.invariants.insert(at, value),
+                        Some(Course::Rising(_)) => {
+                            turn.checked.insert(at);
+                            has_rising_sum = true;
+                        }
+                        None => {}
+                    }
+                }
+                ref other => {
+                    if let Some((root, index)) = indexing(other)
+                        && let (Some(list), Some(Course::Rising(first))) = (turn.list(root), course(index))
+                    {
+                        let outside = self.builder.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, first, list.length);
+                        self.leave_if(outside, fault);
+                        rooms.push(self.builder.ins().isub(list.length, first));
+                        turn.checked.insert(at);
+                    }
+                }
+            }
+            if let Some(Register::Scalar(to)) = code[at].result() {
+                courses.remove(&Scalar(to));
+                courses.extend(result.map(|course| (Scalar(to), course)));
+            }
+        }
+        rooms.extend(has_rising_sum.then(|| self.int(MOST_TURNS)));
+        rooms.into_iter().reduce(|a, b| self.builder.ins().smin(a, b))
+    }
+
+    /// Computes before a loop where those rows of a table start that every turn reads. Cranelift leaves such work in a
+    /// loop that has exits; but it does reuse a value that was needed earlier, so each is stored once.
+    pub fn hoist_rows(&mut self, brief: &Loop) {
+        let mut fixed: FxHashMap<Scalar, Value> = FxHashMap::default();
+        let mut stored = 0;
+        for instruction in &self.routine.code[brief.top..brief.end] {
+            let before = |this: &mut Self, scalar: Scalar| match brief.writes(this.routine, scalar) {
+                true => fixed.get(&scalar).copied(),
+                false => Some(this.get(scalar)),
+            };
+            match *instruction {
+                Instruction::Arithmetic {
+                    operator: operator @ (Operator::Add | Operator::Subtract),
+                    to,
+                    a,
+                    b,
+                    exact: true,
+                } => {
+                    if let Some((a, b)) = before(self, a).zip(before(self, b)) {
+                        fixed.insert(to, self.unchecked(operator, a, b));
+                    }
+                }
+                Instruction::Emit { ref state, .. } | Instruction::Peek { ref state, .. } if stored < MOST_ROWS => {
+                    let Some(sides) = self.steady_sides(state).filter(|sides| sides.len() > 1) else { continue };
+                    let outer = state.fields[..sides.len() - 1].iter().map(|field| match *field {
+                        Register::Scalar(at) => before(self, Scalar(at)),
+                        _ => None,
+                    });
+                    let Some(mut coordinates) = outer.collect::<Option<Vec<Value>>>() else { continue };
+                    coordinates.push(self.int(0));
+                    let row = self.cell_index(&coordinates, &sides, None);
+                    // This word holds only a helper's answer, which is read at once.
+                    self.store(I64, row, self.scalars, 8 * self.routine.scalars.len() as i32);
+                    stored += 1;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn first_result(&mut self, operator: Operator, a: Course, b: Course, fault: Block) -> Option<Course> {
+        use Course::*;
+        use Operator::*;
+        match (operator, a, b) {
+            (Add | Subtract | Multiply | ShiftLeft, Fixed(a), Fixed(b)) => {
+                self.checked(operator, a, b, fault);
+                // The checked form may be tied to one register, which the loop would then keep in memory.
+                Some(Fixed(self.unchecked(operator, a, b)))
+            }
+            (Add | Subtract, Rising(first), Fixed(offset)) | (Add, Fixed(offset), Rising(first)) => {
+                let first = self.checked(operator, first, offset, fault);
+                self.leave_when(first, IntCC::SignedGreaterThan, i64::MAX - MOST_TURNS, fault);
+                Some(Rising(first))
+            }
+            _ => None,
+        }
+    }
+
+    /// With one term within 2^61 of zero, a sum that wraps is negative or above 2^62. It then fails as an index, and
+    /// the VM, which takes the turn again, meets the overflow.
+    fn check_term(&mut self, term: Value, fault: Block) {
+        let high = self.shifted_right(term, 61);
+        let high = self.with_constant(Operator::Add, high, 1);
+        self.leave_when(high, IntCC::UnsignedGreaterThan, 1, fault);
+    }
+}

@@ -1,0 +1,338 @@
+//! Conditions: as jumps, as numbers, and for all the members of a set at once.
+
+use cranelift_codegen::ir::Block;
+
+use super::held::{Binding, Bits, Held, Number};
+use super::loops::MOST_UNROLLED;
+use super::{Let, Lowered, Lowering, Obstacle};
+use crate::base::math::integer::{Comparison, Operator};
+use crate::front::syntax::ast::Relation;
+use crate::front::tree::{Binder, Expr, Kind, LocalId, Pattern, Step};
+use crate::runtime::Value;
+use crate::runtime::builtins::Fold;
+use crate::runtime::codec::Universe;
+use crate::runtime::set::SetOperation;
+use crate::runtime::types::Type;
+
+/// A constant collection of naturals below this is tested through a table.
+const LARGEST_TABULATED: i64 = 1 << 16;
+/// A longer step leaves every universe.
+const LONGEST_STEP: i64 = 1 << 12;
+
+impl Lowering<'_, '_> {
+    /// Whether it is a name whose value is there to be read, at no cost.
+    pub fn is_at_hand(&self, expr: &Expr) -> bool {
+        match expr.kind {
+            Kind::Local(_) | Kind::Global(_) => true,
+            Kind::GameLet(index) => {
+                !self.game.lets[index].reads_state || matches!(self.lets.get(&index), Some(Let::Computed(_)))
+            }
+            _ => false,
+        }
+    }
+
+    /// Jumps if the condition is `wanted`, and else goes on.
+    pub fn branch(&mut self, condition: &Expr, wanted: bool, target: Block) -> Lowered<()> {
+        if self.is_left(condition)
+            || !self.attempt(condition, |this| this.branch_by_parts(condition, wanted, target))?
+        {
+            let truth = self.scalar(condition)?;
+            self.jump_on(truth, wanted, target);
+        }
+        Ok(())
+    }
+
+    fn jump_on(&mut self, truth: Number, wanted: bool, target: Block) {
+        match (truth.known(), wanted) {
+            (Some(truth), _) if (truth != 0) == wanted => self.jump(target),
+            (Some(_), _) => {}
+            (None, true) => self.jump_if(truth.value, target),
+            (None, false) => self.jump_unless(truth.value, target),
+        }
+    }
+
+    /// Returns false, having written nothing, if the condition has no parts.
+    fn branch_by_parts(&mut self, condition: &Expr, wanted: bool, target: Block) -> Lowered<bool> {
+        let past = self.block();
+        match &condition.kind {
+            Kind::Not(inner) => self.branch(inner, !wanted, target)?,
+            Kind::And(operands) | Kind::Or(operands) => {
+                let deciding = matches!(condition.kind, Kind::Or(_));
+                let decided = if wanted == deciding { target } else { past };
+                operands.iter().try_for_each(|operand| self.branch(operand, deciding, decided))?;
+                self.jump(if wanted == deciding { past } else { target });
+            }
+            Kind::Fold(fold @ (Fold::Any | Fold::All), steps, item) => {
+                let deciding = *fold == Fold::Any;
+                let decided = if wanted == deciding { target } else { past };
+                match self.deciding_members(steps, item, deciding)? {
+                    Some(members) => {
+                        let any = self.any_word(&members);
+                        self.jump_if(any, decided);
+                    }
+                    None => self.steps(*fold, steps, item, &mut |this| this.branch(item, deciding, decided))?,
+                }
+                self.jump(if wanted == deciding { past } else { target });
+            }
+            Kind::Relations(first, rest) if rest.len() > 1 => {
+                let mut left = (self.expr(first)?, &first.ty);
+                for (relation, operand) in rest {
+                    let right = self.expr(operand)?;
+                    let holds = self.relation(&left.0, left.1, *relation, &right, &operand.ty)?;
+                    self.jump_on(holds, false, if wanted { past } else { target });
+                    left = (right, &operand.ty);
+                }
+                self.jump(if wanted { target } else { past });
+            }
+            _ => return Ok(false),
+        }
+        self.enter(past);
+        Ok(true)
+    }
+
+    /// As 0 or 1.
+    pub fn condition(&mut self, condition: &Expr) -> Lowered<Number> {
+        if let Kind::Relations(left, rest) = &condition.kind
+            && let [(relation, right)] = &rest[..]
+        {
+            let operands = (self.expr(left)?, self.expr(right)?);
+            return self.relation(&operands.0, &left.ty, *relation, &operands.1, &right.ty);
+        }
+        let truth = self.variable_at(0);
+        let end = self.block();
+        self.branch_by_parts(condition, false, end)?;
+        self.add_to(truth, 1);
+        self.enter(end);
+        Ok(Number::within(self.builder.use_var(truth), 0, 1))
+    }
+
+    fn relation(&mut self, left: &Held, ty: &Type, relation: Relation, right: &Held, of: &Type) -> Lowered<Number> {
+        let (truth, is_negated) = match relation {
+            Relation::Compare(comparison) if ty.is_scalar() => {
+                return Ok(self.compare(left.number(), comparison, right.number()));
+            }
+            Relation::Compare(comparison) if comparison.orders() => return Err(Obstacle::Unsupported),
+            Relation::Compare(comparison) => (self.equal(left, right, ty)?, comparison == Comparison::NotEqual),
+            _ => (self.contains(right, of, left, ty)?, relation == Relation::NotIn),
+        };
+        let flip = self.number(is_negated.into());
+        self.arithmetic(Operator::Xor, truth, flip)
+    }
+
+    fn equal(&mut self, a: &Held, b: &Held, ty: &Type) -> Lowered<Number> {
+        let mut all = self.number(1);
+        let mut both = |this: &mut Self, holds: Number| this.arithmetic(Operator::And, all, holds).map(|and| all = and);
+        match ty {
+            _ if ty.is_scalar() => return Ok(self.compare(a.number(), Comparison::Equal, b.number())),
+            Type::Tuple(types) => {
+                for ((a, b), ty) in self.tuple_items(a)?.iter().zip(&self.tuple_items(b)?).zip(types.iter()) {
+                    self.equal(a, b, ty).and_then(|holds| both(self, holds))?;
+                }
+            }
+            _ if let Some(universe) = Universe::of(ty) => {
+                for (a, b) in self.bits(a, universe)?.words.into_iter().zip(self.bits(b, universe)?.words) {
+                    let holds = self.compare(Number::any(a), Comparison::Equal, Number::any(b));
+                    both(self, holds)?;
+                }
+            }
+            Type::List(_)
+                if let (Held::Row { word: x, length: m, items }, Held::Row { word: y, length: n, items: others }) =
+                    (a, b)
+                    && items == others =>
+            {
+                for (a, b) in [(Number::any(*x), Number::any(*y)), (*m, *n)] {
+                    let holds = self.compare(a, Comparison::Equal, b);
+                    both(self, holds)?;
+                }
+            }
+            Type::List(item) => {
+                let lengths = (self.length(a)?, self.length(b)?);
+                let same = self.compare(lengths.0, Comparison::Equal, lengths.1);
+                let same = self.variable(same.value);
+                let zero = self.number(0);
+                let shorter = self.exact(Operator::Min, lengths.0, lengths.1);
+                self.count_through(zero, shorter, &mut |this, at| {
+                    let items = (this.item(a, at.number(), item)?, this.item(b, at.number(), item)?);
+                    this.equal(&items.0, &items.1, item).map(|holds| this.update(same, Operator::And, holds.value))
+                })?;
+                return Ok(Number::within(self.builder.use_var(same), 0, 1));
+            }
+            _ => return Err(Obstacle::Unsupported),
+        }
+        Ok(all)
+    }
+
+    fn contains(&mut self, collection: &Held, of: &Type, item: &Held, ty: &Type) -> Lowered<Number> {
+        let is_small = |item: Value| item.as_int().is_some_and(|n| (0..LARGEST_TABULATED).contains(&n));
+        match (collection, of) {
+            (_, Type::Map(..) | Type::Lazy(_)) => Err(Obstacle::Unsupported),
+            (_, Type::Range) => {
+                let (low, high) = self.ends(collection)?;
+                let is_above = self.compare(item.number(), Comparison::GreaterOrEqual, low);
+                let is_below = self.compare(item.number(), Comparison::Less, high);
+                self.arithmetic(Operator::And, is_above, is_below)
+            }
+            _ if let Some(bits) = Universe::of(of).and_then(|universe| self.bits(collection, universe).ok()) => {
+                self.has_member(&bits, item)
+            }
+            (Held::Known(known), _) if known.len() > MOST_UNROLLED && known.items().all(is_small) => {
+                let mut table = vec![0; known.items().map(|item| item.int() as usize + 2).max().unwrap_or(1)];
+                known.items().for_each(|item| table[item.int() as usize] = 1);
+                let last = self.int(table.len() as i64 - 1);
+                let index = cranelift_codegen::ir::InstBuilder::umin(self.builder.ins(), item.number().value, last);
+                Ok(self.look_up(&Value::ints(table), index))
+            }
+            (Held::Known(known), Type::Set(_) | Type::Grid) if known.len() > MOST_UNROLLED => {
+                Err(Obstacle::Unsupported)
+            }
+            _ => {
+                let found = self.variable_at(0);
+                self.each_item(collection, ty, &mut |this, other| {
+                    this.equal(item, &other, ty).map(|holds| this.update(found, Operator::Or, holds.value))
+                })?;
+                Ok(Number::within(self.builder.use_var(found), 0, 1))
+            }
+        }
+    }
+
+    /// The set that a binder runs through, if it is a name.
+    fn named_set(&mut self, binder: &Binder) -> Lowered<Option<Bits>> {
+        let Some(universe) = Universe::of(&binder.source.ty).filter(|_| self.is_at_hand(&binder.source)) else {
+            return Ok(None);
+        };
+        self.expr(&binder.source).map(|set| self.bits(&set, universe).ok())
+    }
+
+    /// A binder's set, and those of its members that pass a test, if that can be found a word at a time.
+    pub fn members_where(&mut self, binder: &Binder, test: &Expr) -> Lowered<Option<(Bits, Bits)>> {
+        let Some(set) = self.named_set(binder)? else { return Ok(None) };
+        Ok(self.passing(&set, &binder.pattern, test).map(|passing| (set, passing)))
+    }
+
+    /// `{x for x in set if test}`, likewise.
+    pub fn selection(&mut self, expr: &Expr) -> Lowered<Option<Bits>> {
+        match &expr.kind {
+            Kind::Fold(Fold::Set, steps, member)
+                if let [Step::For(binder), Step::If(test)] = &steps[..]
+                    && self.step_from(&binder.pattern, member).is_some_and(|step| step.iter().all(|&n| n == 0)) =>
+            {
+                Ok(self.members_where(binder, test)?.map(|found| found.1))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The members of a fold's first set that decide an `any` or an `all`, likewise.
+    fn deciding_members(&mut self, steps: &[Step], item: &Expr, deciding: bool) -> Lowered<Option<Bits>> {
+        let [Step::For(binder), rest @ ..] = steps else { return Ok(None) };
+        let Some(set) = self.named_set(binder)? else { return Ok(None) };
+        Ok(self.deciding_among(&set, &binder.pattern, rest, item, deciding))
+    }
+
+    /// The members for which some turn of the steps gives the item the deciding truth.
+    fn deciding_among(
+        &mut self,
+        set: &Bits,
+        member: &Pattern,
+        steps: &[Step],
+        item: &Expr,
+        deciding: bool,
+    ) -> Option<Bits> {
+        match steps {
+            [] => {
+                let passing = self.passing(set, member, item)?;
+                Some(if deciding { passing } else { self.combined(SetOperation::Difference, set, &passing) })
+            }
+            [Step::If(test), rest @ ..] => {
+                let passing = self.passing(set, member, test)?;
+                self.deciding_among(&passing, member, rest, item, deciding)
+            }
+            [Step::For(binder), rest @ ..] => {
+                let turns = self.constant_of(&binder.source, member)?;
+                let ty = binder.source.ty.item()?;
+                let none = self.combined(SetOperation::Difference, set, set);
+                turns.items().enumerate().try_fold(none, |all, (count, turn)| {
+                    let turn = Some(self.constant(turn)).filter(|_| count < 2 * MOST_UNROLLED)?;
+                    self.bind(&binder.pattern, turn, &ty).ok()?;
+                    let more = self.deciding_among(set, member, rest, item, deciding)?;
+                    Some(self.combined(SetOperation::Union, &all, &more))
+                })
+            }
+        }
+    }
+
+    /// The members that pass a test which only asks whether their neighbours are in other sets.
+    fn passing(&mut self, set: &Bits, member: &Pattern, test: &Expr) -> Option<Bits> {
+        let (found, is_negated) = match &test.kind {
+            Kind::Not(inner) => (self.passing(set, member, inner)?, true),
+            Kind::And(tests) => {
+                (tests.iter().try_fold(set.clone(), |set, test| self.passing(&set, member, test))?, false)
+            }
+            Kind::Or(tests) => {
+                let failing = |set: Bits, test| {
+                    let passing = self.passing(&set, member, test)?;
+                    Some(self.combined(SetOperation::Difference, &set, &passing))
+                };
+                (tests.iter().try_fold(set.clone(), failing)?, true)
+            }
+            Kind::Fold(fold @ (Fold::Any | Fold::All), steps, item) => {
+                (self.deciding_among(set, member, steps, item, *fold == Fold::Any)?, *fold == Fold::All)
+            }
+            Kind::Relations(neighbour, rest)
+                if let [(relation @ (Relation::In | Relation::NotIn), other)] = &rest[..]
+                    && self.is_at_hand(other)
+                    && Universe::of(&other.ty) == Some(set.universe) =>
+            {
+                let step = self.step_from(member, neighbour)?;
+                let other = self.expr(other).and_then(|other| self.bits(&other, set.universe)).ok()?;
+                let stepping = self.stepping_into(&other, &step);
+                (self.combined(SetOperation::Intersection, set, &stepping), *relation == Relation::NotIn)
+            }
+            _ => return None,
+        };
+        Some(if is_negated { self.combined(SetOperation::Difference, set, &found) } else { found })
+    }
+
+    /// How far an expression lies from a member, along each axis, if that is constant.
+    pub fn step_from(&mut self, member: &Pattern, expr: &Expr) -> Option<Vec<i64>> {
+        match (member, &expr.kind) {
+            (Pattern::Local { id, .. }, Kind::Local(other)) if id == other && !expr.ty.is_scalar() => Some(vec![0, 0]),
+            (Pattern::Local { id, .. }, _) => self.offset_from(*id, member, expr).map(|offset| vec![offset]),
+            (Pattern::Tuple(axes), Kind::Items(items)) => {
+                let offset = |(axis, item): (&Pattern, &Expr)| {
+                    if let Pattern::Local { id, .. } = axis { self.offset_from(*id, member, item) } else { None }
+                };
+                axes.iter().zip(items).map(offset).collect()
+            }
+            _ => None,
+        }
+    }
+
+    fn offset_from(&mut self, local: LocalId, member: &Pattern, expr: &Expr) -> Option<i64> {
+        let offset = match &expr.kind {
+            Kind::Local(id) if *id == local => 0,
+            Kind::Arithmetic(operator @ (Operator::Add | Operator::Subtract), a, b) => {
+                match (self.offset_from(local, member, a), operator) {
+                    (Some(offset), _) => operator.apply(offset, self.constant_of(b, member)?.int())?,
+                    (None, Operator::Add) => {
+                        self.constant_of(a, member)?.int().checked_add(self.offset_from(local, member, b)?)?
+                    }
+                    (None, _) => return None,
+                }
+            }
+            _ => return None,
+        };
+        (-LONGEST_STEP..=LONGEST_STEP).contains(&offset).then_some(offset)
+    }
+
+    /// The value of a name or a literal that is known now. No code that could decline is written.
+    fn constant_of(&mut self, expr: &Expr, member: &Pattern) -> Option<Value> {
+        let is_open = expr.has(&mut |inner| match inner.kind {
+            Kind::Local(id) => member.binds(id) || !matches!(self.locals.get(&id), Some(Binding::Fixed(_))),
+            Kind::GameLet(index) => self.game.lets[index].reads_state,
+            Kind::Int(_) | Kind::Global(_) | Kind::Items(_) => false,
+            _ => true,
+        });
+        if is_open { None } else { self.expr(expr).ok()?.known() }
+    }
+}

@@ -1,0 +1,87 @@
+//! Items of constant lists, picked at run time. Each list is laid out as flat tables of words.
+
+use cranelift_codegen::ir;
+
+use super::held::{Bits, Held, Number};
+use super::{Lowered, Lowering, Obstacle};
+use crate::base::math::integer::Operator;
+use crate::exec::bytecode::Bounds;
+use crate::runtime::Value;
+use crate::runtime::codec::Universe;
+use crate::runtime::types::Type;
+
+/// A table that has to be built holds at most so many items.
+const LARGEST_TABLE: usize = 1 << 22;
+
+impl Lowering<'_, '_> {
+    /// The address of a constant list's scalars, and their bounds.
+    pub fn scalars(&mut self, list: &Value) -> (ir::Value, Bounds) {
+        let table = if let Value::Ints(_) = list {
+            list.clone()
+        } else {
+            Value::Ints(list.items().map(|item| item.int()).collect())
+        };
+        let numbers = table.as_ints();
+        let bounds = Bounds(numbers.iter().copied().min().unwrap_or(0), numbers.iter().copied().max().unwrap_or(0));
+        let address = self.int(numbers.as_ptr() as i64);
+        self.tables.push(table);
+        (address, bounds)
+    }
+
+    pub fn table(&mut self, words: impl IntoIterator<Item = u64>) -> ir::Value {
+        self.scalars(&Value::Ints(words.into_iter().map(|word| word as i64).collect())).0
+    }
+
+    pub fn look_up(&mut self, list: &Value, index: ir::Value) -> Number {
+        let (table, bounds) = self.scalars(list);
+        let address = self.word_at(table, index);
+        Number { value: self.load(address, 0), bounds, rank: None }
+    }
+
+    /// The index must be in range.
+    pub fn constant_item(&mut self, list: &Value, index: Number, ty: &Type) -> Lowered<Held> {
+        if let Some(at) = index.known().filter(|&at| (at as usize) < list.len()) {
+            return Ok(self.constant(list.at(at as usize)));
+        }
+        if ty.is_scalar() {
+            return Ok(Held::Number(self.look_up(list, index.value)));
+        }
+        if list.len() + list.as_list().iter().map(Value::len).sum::<usize>() > LARGEST_TABLE {
+            return Err(Obstacle::Unsupported);
+        }
+        Ok(match ty {
+            _ if let Some(universe) = Universe::of(ty) => Held::Bits(self.constant_set(list, index, universe)),
+            Type::Tuple(types) => {
+                let column = |(at, ty): (usize, &Type)| {
+                    self.constant_item(&Value::list(list.items().map(|tuple| tuple.at(at)).collect()), index, ty)
+                };
+                Held::Items(types.iter().enumerate().map(column).collect::<Lowered<_>>()?)
+            }
+            Type::List(_) => {
+                let lengths: Vec<i64> = list.as_list().iter().map(|inner| inner.len() as i64).collect();
+                let starts = lengths.iter().scan(0, |end, length| Some(std::mem::replace(end, *end + length)));
+                Held::Stretch {
+                    list: Value::list(list.as_list().iter().flat_map(Value::items).collect()),
+                    start: self.look_up(&Value::ints(starts.collect()), index.value),
+                    length: self.look_up(&Value::ints(lengths), index.value),
+                }
+            }
+            _ => return Err(Obstacle::Unsupported),
+        })
+    }
+
+    /// The set of the items of one of a list's collections.
+    pub fn constant_set(&mut self, list: &Value, index: Number, universe: Universe) -> Bits {
+        let sets: Vec<_> = list.as_list().iter().map(|set| self.codec.bits_of(set, universe)).collect();
+        let count = self.codec.words_of(universe);
+        let table = self.table(sets.iter().flat_map(|(words, _)| words.iter().copied()));
+        let first = self.raw_by(Operator::Multiply, index.value, count as i64);
+        let home = self.word_at(table, first);
+        Bits {
+            words: (0..count).map(|at| self.load(home, 8 * at)).collect(),
+            universe,
+            is_clipped: sets.iter().any(|(_, is_whole)| !is_whole),
+            home: Some(home),
+        }
+    }
+}

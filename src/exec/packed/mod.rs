@@ -1,0 +1,192 @@
+//! Compiles the moves of a game whose states are collections to machine code that works on their packed keys.
+//!
+//! Sets are words, short lists are one word, and longer ones lie on the stack, so nothing is allocated. Rules are pure,
+//! so the code may *decline* a position at any point: on a fault, or when something outgrows its room. The bytecode
+//! then lists that position's options, and words any fault. An expression that has no form here is left to the VM.
+#![allow(unsafe_code)]
+
+mod conditions;
+mod constants;
+mod expr;
+mod held;
+mod lanes;
+mod lists;
+mod loops;
+mod numbers;
+mod outline;
+mod outside;
+mod rules;
+mod run;
+mod sets;
+
+use std::sync::Arc;
+
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{self, Block, Function, InstBuilder, UserFuncName};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::held::{Binding, Held, Room};
+use self::outside::Errand;
+pub use self::run::Scratch;
+use crate::base::diagnostic::Result;
+use crate::exec::bytecode::Context;
+use crate::exec::jit::Jit;
+use crate::exec::vm::{Code, Frame};
+use crate::front::tree::{Expr, FunctionId, Game, LocalId};
+use crate::runtime::codec::Codec;
+use crate::runtime::{Runtime, Value};
+use crate::solver::{Part, RulesetId};
+
+/// So many expressions may be left to the VM.
+const MOST_ERRANDS: usize = 64;
+/// The steps that computing constants may take, some tens of milliseconds. Play may never reach their place, so the
+/// costlier ones are left to the VM.
+const STEPS_FOR_CONSTANTS: u64 = 1 << 21;
+
+/// What the compiler and its code need of the engine.
+pub trait Surroundings: Context {
+    fn jit(&mut self) -> &mut Jit;
+    fn runtime_mut(&mut self) -> &mut Runtime;
+    /// A game's `let` that reads no state, or a `memo fn` of nothing. `None` is a fault.
+    fn constant_let(&mut self, ruleset: RulesetId, index: usize) -> Option<Value>;
+    fn code(&mut self, routine: crate::exec::bytecode::Routine) -> std::rc::Rc<Code>;
+    fn run(&mut self, code: &std::rc::Rc<Code>, frame: &mut Frame, arguments: Vec<Value>) -> Result<Value>;
+    fn sg(&mut self, position: &Value) -> Result<u64>;
+    /// `None` if the native stack is nearly spent.
+    fn solve(&mut self, part: Part) -> Result<Option<u64>>;
+    /// The cells of a twin's dense table, if all its values are below 64.
+    fn cells(&self, twin: RulesetId) -> Option<&[u8]>;
+}
+
+/// What machine code does with the options.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Job {
+    List,
+    /// Reads their values from a dense table, and takes the mex.
+    Evaluate,
+}
+
+/// Machine code that runs through the options of a twin's positions.
+pub struct Lister {
+    function: usize,
+    twin: RulesetId,
+    codec: Arc<Codec>,
+    errands: Vec<Errand>,
+    /// The code points into these.
+    _tables: Vec<Value>,
+}
+
+enum Obstacle {
+    /// The expression has no form here. One around it may still be left to the VM.
+    Unsupported,
+    /// An expression has been marked for the VM, and the code must be written anew.
+    Retry,
+    TooLarge,
+}
+
+type Lowered<T> = std::result::Result<T, Obstacle>;
+
+#[derive(Clone)]
+enum Let {
+    /// On entry, as it costs little.
+    Computed(Held),
+    /// Until it is first read.
+    Deferred { is_computed: Variable, room: Room },
+}
+
+struct Lowering<'a, 'f> {
+    world: &'a mut dyn Surroundings,
+    builder: FunctionBuilder<'f>,
+    codec: &'a Codec,
+    game: &'a Game,
+    ruleset: RulesetId,
+    twin: RulesetId,
+    /// The expressions that are left to the VM.
+    left: &'a mut FxHashSet<*const Expr>,
+    errands: Vec<Errand>,
+    tables: Vec<Value>,
+    locals: FxHashMap<LocalId, Binding>,
+    /// The game's `let`s that read the state. One that is not here is computed at each use.
+    lets: FxHashMap<usize, Let>,
+    /// For each loop around here, where `continue` and `break` go.
+    loops: Vec<(Block, Block)>,
+    inlining: Vec<FunctionId>,
+    /// Inside an inlined function, where `return` puts its value and goes.
+    exit: Option<(Room, Block)>,
+    is_reducing: bool,
+    /// Points to the `Listing`.
+    listing: ir::Value,
+    job: Job,
+    /// Where the next entry goes; or the value of the option so far.
+    cursor: Variable,
+    /// The values of the options so far, as bits.
+    seen: Variable,
+    /// How many options have been listed.
+    count: Variable,
+    declined: Block,
+    full: Block,
+}
+
+/// `None` if the rules are beyond this compiler.
+pub fn compile(world: &mut dyn Surroundings, twin: RulesetId, job: Job) -> Option<Lister> {
+    let limits = world.runtime().limits.clone();
+    let mut steps = STEPS_FOR_CONSTANTS;
+    limits.within(&mut steps, || compile_rules(world, twin, job))
+}
+
+fn compile_rules(world: &mut dyn Surroundings, twin: RulesetId, job: Job) -> Option<Lister> {
+    let (ruleset, codec) = world.runtime().store.twin(twin).map(|(original, codec)| (original, codec.clone()))?;
+    let game = world.program().games[world.runtime().store.ruleset(ruleset).game.0].clone();
+    let (signature, target) = world.jit().signature(2)?;
+    let mut left = FxHashSet::default();
+    while left.len() <= MOST_ERRANDS {
+        let mut function = Function::with_name_signature(UserFuncName::default(), signature.clone());
+        let mut context = FunctionBuilderContext::new();
+        let mut builder = FunctionBuilder::new(&mut function, &mut context);
+        let entry = builder.create_block();
+        builder.append_block_params_for_function_params(entry);
+        builder.switch_to_block(entry);
+        let key = builder.block_params(entry)[1];
+        let mut lowering = Lowering {
+            world,
+            codec: &codec,
+            game: &game,
+            ruleset,
+            twin,
+            left: &mut left,
+            errands: Vec::new(),
+            tables: Vec::new(),
+            locals: FxHashMap::default(),
+            lets: FxHashMap::default(),
+            loops: Vec::new(),
+            inlining: Vec::new(),
+            exit: None,
+            is_reducing: false,
+            listing: builder.block_params(entry)[0],
+            job,
+            cursor: builder.declare_var(I64),
+            seen: builder.declare_var(I64),
+            count: builder.declare_var(I64),
+            declined: builder.create_block(),
+            full: builder.create_block(),
+            builder,
+        };
+        match lowering.options(key) {
+            Ok(()) => {}
+            Err(Obstacle::Retry) => continue,
+            Err(_) => return None,
+        }
+        let Lowering { mut builder, errands, tables, declined, full, .. } = lowering;
+        for (block, status) in [(declined, run::DECLINED), (full, run::FULL)] {
+            builder.set_cold_block(block);
+            builder.switch_to_block(block);
+            let status = builder.ins().iconst(I64, status);
+            builder.ins().return_(&[status]);
+        }
+        builder.seal_all_blocks();
+        builder.finalize(target);
+        return Some(Lister { function: world.jit().install(function)?, twin, codec, errands, _tables: tables });
+    }
+    None
+}

@@ -1,0 +1,98 @@
+//! Conditions made of a bank's expressions: each against a small number, and against the smallest others.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::bank::{Bank, FAULT, Probes, bits_for, probes_where};
+use super::term::Term;
+use crate::base::math::integer::Comparison::{self, Equal, Greater, Less};
+
+/// So many of the first expressions are compared with one another.
+const COMPARED: usize = 120;
+/// So many are compared with every constant up to `LARGEST_CONSTANT`.
+const FIRST: usize = 400;
+const LARGEST_CONSTANT: i32 = 7;
+
+#[derive(Clone, Copy)]
+enum Against {
+    Constant(i32),
+    Expression(usize),
+}
+
+#[derive(Clone, Copy)]
+pub struct Condition {
+    /// Where it holds.
+    pub probes: Probes,
+    /// What it takes to pick it.
+    pub bits: f64,
+    left: usize,
+    comparison: Comparison,
+    right: Against,
+}
+
+impl Condition {
+    pub fn negated(self) -> Condition {
+        Condition { probes: !self.probes, comparison: self.comparison.negated(), ..self }
+    }
+
+    pub fn term(&self, bank: &Bank) -> Term {
+        let right = match self.right {
+            Against::Constant(constant) => i64::from(constant).into(),
+            Against::Expression(at) => bank.term(at),
+        };
+        bank.term(self.left).compare(self.comparison, right)
+    }
+}
+
+/// The simplest first, each followed by its negation. No two agree on all probes, and none faults.
+pub fn conditions(bank: &Bank) -> Vec<Condition> {
+    let mut all = Vec::new();
+    let sound: Vec<usize> = (0..bank.values.len()).filter(|&at| !bank.values[at].contains(&FAULT)).collect();
+    let lost = probes_where(|probe| bank.probes[probe].value == 1);
+    let mut by_losing = FxHashMap::default();
+    for (rank, &left) in sound.iter().enumerate() {
+        let values = &bank.values[left];
+        let mut add = |comparison: Comparison, right: Against| {
+            let other = match right {
+                Against::Constant(constant) => &[constant; _],
+                Against::Expression(at) => &bank.values[at],
+            };
+            let probes = match comparison {
+                Equal => probes_where(|probe| values[probe] == other[probe]),
+                Less => probes_where(|probe| values[probe] < other[probe]),
+                _ => probes_where(|probe| values[probe] > other[probe]),
+            };
+            let bits = match right {
+                Against::Constant(constant) => bits_for(constant as usize),
+                Against::Expression(at) => bits_for(at) + 1.0,
+            };
+            all.push(Condition { probes, bits: bits + bits_for(left), left, comparison, right });
+        };
+        for constant in 0..=if rank < FIRST { LARGEST_CONSTANT } else { 1 } {
+            add(Equal, Against::Constant(constant));
+            if rank < FIRST {
+                add(Greater, Against::Constant(constant));
+            }
+        }
+        let others = if rank < COMPARED {
+            rank
+        } else if rank < 16 * FIRST {
+            bank.levels[0].len().min(rank)
+        } else {
+            0
+        };
+        for &right in &sound[..others] {
+            [Equal, Less, Greater].into_iter().for_each(|comparison| add(comparison, Against::Expression(right)));
+        }
+        // Any two expressions may be equal just where the value is 1.
+        let where_lost: Vec<i32> =
+            (0..values.len()).filter(|probe| lost >> probe & 1 == 1).map(|probe| values[probe]).collect();
+        let first = *by_losing.entry(where_lost).or_insert(left);
+        if first != left {
+            add(Equal, Against::Expression(first));
+        }
+    }
+    all.sort_by(|a, b| a.bits.total_cmp(&b.bits));
+    let mut seen = FxHashSet::from_iter([0, Probes::MAX]);
+    all.retain(|condition| seen.insert(condition.probes) && seen.insert(!condition.probes));
+    all.into_iter().flat_map(|condition| [condition, condition.negated()]).collect()
+}

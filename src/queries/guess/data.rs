@@ -1,0 +1,123 @@
+//! Positions with their values. Constants are fitted to the first of them alone, and forms are tested on all.
+
+use std::collections::BTreeMap;
+
+use super::term::{Point, Term};
+use crate::base::limits::Limits;
+use crate::solver::period::{Period, apparent};
+
+/// A longer list would be the data again, and no rule.
+pub const LONGEST_CYCLE: usize = 400;
+/// A form that meets fewer positions than this, beyond those that it was fitted to, shows nothing.
+const FEWEST_TESTS: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub point: Point,
+    pub value: i64,
+    pub is_fitted: bool,
+}
+
+#[derive(Clone)]
+pub struct Data<'a> {
+    pub samples: Vec<Sample>,
+    /// Once stopped, no term decides anything, so every search ends.
+    pub limits: &'a Limits,
+}
+
+impl<'a> Data<'a> {
+    pub fn fitted(&self) -> impl Iterator<Item = (&Point, i64)> {
+        self.samples.iter().filter(|sample| sample.is_fitted).map(|sample| (&sample.point, sample.value))
+    }
+
+    pub fn holds(&self, form: &Term) -> bool {
+        self.samples.iter().rev().all(|sample| form.at(&sample.point) == Some(sample.value))
+    }
+
+    fn by_value(&self) -> BTreeMap<i64, Vec<Sample>> {
+        let mut classes = BTreeMap::<i64, Vec<Sample>>::new();
+        self.samples.iter().for_each(|sample| classes.entry(sample.value).or_default().push(*sample));
+        classes
+    }
+
+    /// How many bits it takes to list the values, given how common each is.
+    pub fn bits(&self) -> f64 {
+        self.by_value()
+            .values()
+            .map(|class| class.len() as f64 * (self.samples.len() as f64 / class.len() as f64).log2())
+            .sum()
+    }
+
+    /// So many samples, in which a rare value is as common as any. There must be at least one to take.
+    pub fn spread(&self, count: usize) -> Vec<Sample> {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut classes: Vec<Vec<Sample>> = self.by_value().into_values().collect();
+        classes.iter_mut().for_each(|class| random.shuffle(class));
+        random.shuffle(&mut classes);
+        let turns = (0..count).flat_map(|turn| classes.iter().filter_map(move |class| class.get(turn)));
+        let taken: Vec<Sample> = turns.take(count).copied().collect();
+        taken.into_iter().cycle().take(count).collect()
+    }
+
+    /// The shortest form that gives every value.
+    pub fn best(&self, forms: impl IntoIterator<Item = Term>) -> Option<Term> {
+        let is_tested = self.samples.iter().filter(|sample| !sample.is_fitted).nth(FEWEST_TESTS - 1).is_some();
+        forms.into_iter().filter(|form| is_tested && self.holds(form)).min_by_key(|form| form.text.len())
+    }
+
+    pub fn only(&self, test: &Term) -> Data<'a> {
+        Data {
+            samples: self.samples.iter().filter(|sample| test.at(&sample.point) == Some(1)).copied().collect(),
+            ..*self
+        }
+    }
+
+    pub fn missed_by(&self, form: &Term) -> Data<'a> {
+        let missed = self.samples.iter().filter(|sample| form.at(&sample.point) != Some(sample.value));
+        Data { samples: missed.copied().collect(), ..*self }
+    }
+
+    pub fn at_least(&self, term: &Term, least: i64) -> Data<'a> {
+        Data {
+            samples: self
+                .samples
+                .iter()
+                .filter(|sample| term.at(&sample.point).is_none_or(|n| n >= least))
+                .copied()
+                .collect(),
+            ..*self
+        }
+    }
+
+    pub fn less(&self, term: &Term) -> Option<Data<'a>> {
+        let rest =
+            |sample: &Sample| Some(Sample { value: sample.value.checked_sub(term.at(&sample.point)?)?, ..*sample });
+        self.samples.iter().map(rest).collect::<Option<_>>().map(|samples| Data { samples, ..*self })
+    }
+
+    /// The value for each value of a term, if the term decides it.
+    pub fn tabulate(&self, term: &Term) -> Option<BTreeMap<i64, i64>> {
+        let mut table = self.limits.poll().ok().map(|()| BTreeMap::new())?;
+        self.fitted()
+            .try_for_each(|(point, value)| (*table.entry(term.at(point)?).or_insert(value) == value).then_some(()))?;
+        Some(table)
+    }
+
+    /// A term's least value, the values from there until the term skips one, and their period.
+    pub fn period_in(&self, term: &Term) -> Option<(i64, Vec<i64>, Period)> {
+        let table = self.tabulate(term)?;
+        let first = *table.keys().next()?;
+        let run = table.into_iter().zip(first..).take_while(|(entry, key)| entry.0 == *key);
+        let values: Vec<i64> = run.map(|(entry, _)| entry.1).collect();
+        let period = apparent(&values, self.limits).ok()??;
+        Some((first, values, period))
+    }
+
+    /// The values that a form misses, by ascending key.
+    pub fn exceptions(&self, key: &Term, form: &Term) -> Option<Vec<(i64, i64)>> {
+        let missed = self.fitted().filter(|(point, value)| form.at(point) != Some(*value));
+        let table: BTreeMap<i64, i64> =
+            missed.map(|(point, value)| Some((key.at(point)?, value))).collect::<Option<_>>()?;
+        Some(table.into_iter().collect())
+    }
+}

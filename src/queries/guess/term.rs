@@ -1,0 +1,279 @@
+//! Expressions that can be both printed and evaluated, so that what is tested is what is shown.
+
+use std::ops::{Add, Deref, Div, Mul, Rem, Sub};
+use std::rc::Rc;
+
+use crate::base::math::integer::{Comparison, Operator, Unary};
+
+pub const LONGEST_LIST: usize = 8;
+
+/// The fields of a position, or the items of its list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Point {
+    numbers: [i64; LONGEST_LIST],
+    length: usize,
+}
+
+impl From<&[i64]> for Point {
+    fn from(numbers: &[i64]) -> Point {
+        Point { numbers: std::array::from_fn(|at| numbers.get(at).copied().unwrap_or(0)), length: numbers.len() }
+    }
+}
+
+impl Deref for Point {
+    type Target = [i64];
+
+    fn deref(&self) -> &[i64] {
+        &self.numbers[..self.length]
+    }
+}
+
+impl Point {
+    pub fn set(&mut self, at: usize, number: i64) {
+        self.numbers[at] = number;
+    }
+}
+
+/// How tightly a text holds together.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Binding {
+    Loose,
+    Or,
+    And,
+    Comparison,
+    /// Different bit operators need brackets between them.
+    Bits(u8),
+    Sum,
+    Product,
+    Atom,
+}
+
+/// `None` is a fault. A truth is 0 or 1.
+type Evaluate = Rc<dyn Fn(&Point) -> Option<i64>>;
+
+#[derive(Clone)]
+pub struct Term {
+    pub text: String,
+    binding: Binding,
+    evaluate: Evaluate,
+    /// Of a comparison: the text of its negation.
+    opposite: Option<String>,
+    /// Of a number that is 1 where a truth holds and else 0.
+    truth: Option<Rc<Term>>,
+}
+
+impl From<bool> for Term {
+    fn from(truth: bool) -> Term {
+        Term::atom(truth.to_string(), move |_| Some(truth.into()))
+    }
+}
+
+impl From<i64> for Term {
+    fn from(number: i64) -> Term {
+        Term::new(number.to_string(), if number < 0 { Binding::Sum } else { Binding::Atom }, move |_| Some(number))
+    }
+}
+
+impl From<&Term> for Term {
+    fn from(term: &Term) -> Term {
+        term.clone()
+    }
+}
+
+impl Term {
+    fn new(text: String, binding: Binding, evaluate: impl Fn(&Point) -> Option<i64> + 'static) -> Term {
+        Term { text, binding, evaluate: Rc::new(evaluate), opposite: None, truth: None }
+    }
+
+    /// The text must stand as a call or an index would.
+    pub fn atom(text: String, evaluate: impl Fn(&Point) -> Option<i64> + 'static) -> Term {
+        Term::new(text, Binding::Atom, evaluate)
+    }
+
+    pub fn as_number(&self) -> Term {
+        Term { truth: Some(Rc::new(self.clone())), ..self.through("(if $ { 1 } else { 0 })", Some) }
+    }
+
+    pub fn truth(&self) -> Option<&Term> {
+        self.truth.as_deref()
+    }
+
+    pub fn not(&self) -> Term {
+        let inner = self.evaluate.clone();
+        let text = self.opposite.clone().unwrap_or_else(|| format!("not {}", self.within(Binding::Atom)));
+        Term::new(text, Binding::Comparison, move |point| Some((inner(point)? == 0).into()))
+    }
+
+    pub fn field(name: &str, index: usize) -> Term {
+        Term::new(name.into(), Binding::Atom, move |point| Some(point[index]))
+    }
+
+    #[inline]
+    pub fn at(&self, point: &Point) -> Option<i64> {
+        (self.evaluate)(point)
+    }
+
+    fn within(&self, least: Binding) -> String {
+        if self.binding < least { format!("({})", self.text) } else { self.text.clone() }
+    }
+
+    /// A function of this term, whose text has `$` for it. The text must stand as a call or an index would.
+    pub fn through(&self, text: &str, function: impl Fn(i64) -> Option<i64> + 'static) -> Term {
+        let inner = self.evaluate.clone();
+        Term::new(text.replace('$', &self.text), Binding::Atom, move |point| function(inner(point)?))
+    }
+
+    pub fn unary(&self, operator: Unary) -> Term {
+        self.through(&format!("{}($)", operator.name()), move |n| operator.apply(n))
+    }
+
+    fn join(
+        &self,
+        other: &Term,
+        text: String,
+        binding: Binding,
+        how: impl Fn(i64, i64) -> Option<i64> + 'static,
+    ) -> Term {
+        let (left, right) = (self.evaluate.clone(), other.evaluate.clone());
+        Term::new(text, binding, move |point| how(left(point)?, right(point)?))
+    }
+
+    pub fn call(&self, name: &str, other: impl Into<Term>, function: fn(i64, i64) -> Option<i64>) -> Term {
+        let other = other.into();
+        self.join(&other, format!("{name}({}, {})", self.text, other.text), Binding::Atom, function)
+    }
+
+    pub fn binary(&self, operator: Operator, other: impl Into<Term>) -> Term {
+        use Operator::*;
+        let other = other.into();
+        let (binding, left, right) = match (operator, &self.text[..], &other.text[..]) {
+            (Add | Subtract | Xor, _, "0") | (Multiply | Divide, _, "1") | (Multiply, "0", _) => return self.clone(),
+            (Subtract, "0", _) => {
+                return Term::new(format!("-{}", other.within(Binding::Atom)), Binding::Sum, move |point| {
+                    other.at(point)?.checked_neg()
+                });
+            }
+            (Add | Xor, "0", _) | (Multiply, "1", _) => return other,
+            (Add, _, text) if let Some(Ok(size)) = text.strip_prefix('-').map(str::parse::<i64>) => return self - size,
+            (Add, _, _) => (Binding::Sum, Binding::Sum, Binding::Sum),
+            (Subtract, _, _) => (Binding::Sum, Binding::Sum, Binding::Product),
+            (Multiply | Divide | Remainder, _, _) => (Binding::Product, Binding::Product, Binding::Atom),
+            (Min, _, _) => return self.call("min", other, |a, b| Some(a.min(b))),
+            (Max, _, _) => return self.call("max", other, |a, b| Some(a.max(b))),
+            _ if self.binding == Binding::Bits(operator as u8) => (self.binding, self.binding, Binding::Atom),
+            _ => (Binding::Bits(operator as u8), Binding::Atom, Binding::Atom),
+        };
+        let text = format!("{} {} {}", self.within(left), operator.symbol(), other.within(right));
+        self.join(&other, text, binding, move |a, b| operator.apply(a, b))
+    }
+
+    pub fn compare(&self, comparison: Comparison, other: impl Into<Term>) -> Term {
+        let other = other.into();
+        if let (Some(truth), Ok(constant)) = (self.truth(), other.text.parse())
+            && comparison.holds(0, constant) != comparison.holds(1, constant)
+        {
+            return if comparison.holds(1, constant) { truth.clone() } else { truth.not() };
+        }
+        let text =
+            |how: Comparison| format!("{} {} {}", self.within(Binding::Sum), how.symbol(), other.within(Binding::Sum));
+        let test =
+            self.join(&other, text(comparison), Binding::Comparison, move |a, b| Some(comparison.holds(a, b).into()));
+        Term { opposite: Some(text(comparison.negated())), ..test }
+    }
+
+    pub fn equals(&self, other: impl Into<Term>) -> Term {
+        self.compare(Comparison::Equal, other)
+    }
+
+    pub fn among(&self, numbers: Vec<i64>) -> Term {
+        match numbers[..] {
+            [] => false.into(),
+            [only] => self.equals(only),
+            _ => {
+                let (text, inner) = (format!("{} in {numbers:?}", self.within(Binding::Sum)), self.evaluate.clone());
+                Term::new(text, Binding::Comparison, move |point| Some(numbers.contains(&inner(point)?).into()))
+            }
+        }
+    }
+
+    /// `and` stops at false, and `or` at true.
+    fn logical(&self, word: &str, stop: i64, other: &Term) -> Term {
+        let (left, right) = (self.evaluate.clone(), other.evaluate.clone());
+        let binding = if stop == 0 { Binding::And } else { Binding::Or };
+        let operand =
+            |term: &Term| if term.binding == binding { term.text.clone() } else { term.within(Binding::Comparison) };
+        let text = format!("{} {word} {}", operand(self), operand(other));
+        Term::new(text, binding, move |point| if left(point)? == stop { Some(stop) } else { right(point) })
+    }
+
+    pub fn and(&self, other: &Term) -> Term {
+        self.logical("and", 0, other)
+    }
+
+    pub fn or(&self, other: &Term) -> Term {
+        self.logical("or", 1, other)
+    }
+
+    pub fn choose(&self, yes: &Term, no: &Term) -> Term {
+        match (&yes.text[..], &no.text[..]) {
+            ("true", "false") => return self.clone(),
+            ("false", "true") => return self.not(),
+            ("true", _) => return self.or(no),
+            ("false", _) => return self.not().and(no),
+            (_, "false") => return self.and(yes),
+            (_, "true") => return self.not().or(yes),
+            _ => {}
+        }
+        let otherwise = if no.text.starts_with("if ") { no.text.clone() } else { format!("{{ {} }}", no.text) };
+        let text = format!("if {} {{ {} }} else {otherwise}", self.text, yes.text);
+        let (test, yes, no) = (self.evaluate.clone(), yes.evaluate.clone(), no.evaluate.clone());
+        Term::new(text, Binding::Loose, move |point| if test(point)? != 0 { yes(point) } else { no(point) })
+    }
+
+    /// The item of a list at this index.
+    pub fn index(&self, items: Vec<i64>) -> Term {
+        self.through(&format!("{items:?}[$]"), move |at| items.get(usize::try_from(at).ok()?).copied())
+    }
+
+    /// The item of a table at this row.
+    pub fn index_rows(&self, column: &Term, rows: Vec<Vec<i64>>) -> Term {
+        let text = format!("{rows:?}[{}][{}]", self.text, column.text);
+        self.join(column, text, Binding::Atom, move |row, column| {
+            rows.get(usize::try_from(row).ok()?)?.get(usize::try_from(column).ok()?).copied()
+        })
+    }
+
+    /// What a map has for this key, or else the usual value.
+    pub fn look_up(&self, entries: Vec<(i64, i64)>, usual: &Term) -> Term {
+        let map: Vec<String> = entries.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+        let text = format!("get({{{}}}, {}, {})", map.join(", "), self.text, usual.text);
+        let find = move |key, usual| Some(entries.iter().find(|entry| entry.0 == key).map_or(usual, |entry| entry.1));
+        self.join(usual, text, Binding::Atom, find)
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident $operator:ident,)*) => {$(
+        impl<T: Into<Term>> $name<T> for &Term {
+            type Output = Term;
+            fn $method(self, other: T) -> Term {
+                self.binary(Operator::$operator, other)
+            }
+        }
+
+        impl<T: Into<Term>> $name<T> for Term {
+            type Output = Term;
+            fn $method(self, other: T) -> Term {
+                self.binary(Operator::$operator, other)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add Add,
+    Sub sub Subtract,
+    Mul mul Multiply,
+    Div div Divide,
+    Rem rem Remainder,
+}

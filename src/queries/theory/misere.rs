@@ -1,0 +1,366 @@
+//! Misère play: values, outcomes, winning moves and the genus.
+
+use std::cell::RefMut;
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::bare::{Bare, Kind, Shelf};
+use super::measures::Measures;
+use super::quotient::known::{Known, Product};
+use super::quotient::unasked::{Stage, Winner};
+use super::quotient::{Quotients, Wanted};
+use super::refuse_every;
+use crate::base::diagnostic::{Halt, Result};
+use crate::base::limits::{Limits, MOVES};
+use crate::engine::Engine;
+use crate::exec::bytecode::Rule;
+use crate::runtime::Value;
+use crate::runtime::builtins::queries::record;
+use crate::runtime::position::{Move, Term, expand_copies};
+use crate::solver::Part;
+use crate::solver::bare::{Measure, Moves};
+use crate::solver::misere::{Genus, Misere, Sum, Tally};
+
+/// The moves of a Nim heap up to this size are simply tried.
+const SMALL_HEAP: u64 = 64;
+
+/// Each part once.
+fn gathered(terms: impl Iterator<Item = Term>, limits: &Limits) -> Result<Vec<Term>> {
+    let mut counts = IndexMap::<Part, i128, FxBuildHasher>::default();
+    for term in terms {
+        limits.poll()?;
+        *counts.entry(term.part).or_default() += i128::from(term.copies);
+    }
+    let chunks = |(part, count): (Part, i128)| {
+        let most = i128::from(i64::MAX);
+        (0..=count / most).map(move |at| Term { part, copies: (count - at * most).min(most) as i64 })
+    };
+    Ok(limits.gather(counts.into_iter().flat_map(chunks).filter(|term| term.copies > 0))?)
+}
+
+fn tally(misere: &mut Misere, bare: &mut Bare, mut terms: impl Iterator<Item = Term>) -> Result<Tally> {
+    terms.try_fold(Tally::default(), |all, term| {
+        bare.engine.limits().poll()?;
+        Ok(all.plus(misere.tally(bare, term.part)?, term.copies))
+    })
+}
+
+/// With every copy of each part.
+fn whole(misere: &mut Misere, bare: &mut Bare, terms: &[Term]) -> Result<Sum> {
+    terms.iter().try_for_each(|term| bare.spend(term.copies.try_into().unwrap_or(usize::MAX)))?;
+    let parts = expand_copies(terms.iter().copied(), bare.engine.limits())?;
+    misere.whole(bare, &parts)
+}
+
+pub type Take<'a> = &'a mut dyn FnMut(Move) -> Result<ControlFlow<()>>;
+
+/// Which moves of a long heap are tried.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    /// All, unless they are too many to list.
+    All,
+    /// Those near the ends and the middle of each range.
+    Sample,
+    /// As many as it takes to find one.
+    First,
+}
+
+pub struct MiserePlay {
+    forms: Shelf<Misere>,
+    pub quotients: Quotients,
+    /// `--plain` searches whole sums, and simplifies none.
+    measures: Rc<Measures>,
+}
+
+impl MiserePlay {
+    pub fn new(measures: Rc<Measures>) -> MiserePlay {
+        MiserePlay { forms: Shelf::new(Misere::new), quotients: Quotients::new(measures.clone()), measures }
+    }
+
+    /// For checkpoints. `None` if there are none yet, or they are in use.
+    pub fn tables(&self) -> RefMut<'_, Option<Box<Misere>>> {
+        self.forms.tables()
+    }
+
+    pub fn statistics(&self) -> Option<String> {
+        let tables = self.tables();
+        let misere = tables.as_ref()?;
+        let restored = (misere.restored() > 0).then(|| format!("; {} from the checkpoint", misere.restored()));
+        Some(format!("misère play: {} simplified sums{}\n", misere.size(), restored.unwrap_or_default()))
+    }
+
+    pub(super) fn with_tables<T>(&self, engine: &mut Engine, search: impl FnOnce(&mut Misere, &mut Bare) -> T) -> T {
+        self.forms.search(engine, Kind::Misere(&self.forms), search)
+    }
+
+    /// Runs a search, unless a quotient answers first.
+    fn race<T>(
+        &self,
+        engine: &mut Engine,
+        terms: &[Term],
+        wanted: Wanted,
+        stage: Stage,
+        search: impl Fn(&mut Misere, &mut Bare) -> Result<T>,
+    ) -> Result<Winner<T>> {
+        self.quotients.race(engine, terms, wanted, stage, &mut |engine, budget| {
+            self.with_tables(engine, |misere, bare| {
+                bare.budget = budget;
+                match search(misere, bare) {
+                    Err(fault) if fault.is(Halt::TooManyMoves) && bare.budget == Some(0) => Ok(None),
+                    result => result.map(Some),
+                }
+            })
+        })
+    }
+
+    pub fn tally(&self, engine: &mut Engine, terms: impl Iterator<Item = Term>) -> Result<Tally> {
+        self.with_tables(engine, |misere, bare| tally(misere, bare, terms))
+    }
+
+    /// The tally of a sum. `None` with `--plain`, or if it has a heap that is left to a quotient.
+    pub fn tally_in_reach(&self, engine: &mut Engine, terms: &[Term]) -> Result<Option<Tally>> {
+        let is_beyond = |known: &Known, part| !known.generators.contains_key(&part) && known.repetition(part).is_some();
+        let covering = self.quotients.covering(engine, terms, Wanted::Outcome)?;
+        if engine.is_plain() || covering.is_some_and(|(known, _)| terms.iter().any(|term| is_beyond(&known, term.part)))
+        {
+            return Ok(None);
+        }
+        let search = |misere: &mut Misere, bare: &mut Bare| tally(misere, bare, terms.iter().copied());
+        Ok(match self.race(engine, terms, Wanted::Outcome, Stage::Parts, search)? {
+            Winner::Search(tally) => Some(tally),
+            Winner::Quotient(..) => None,
+        })
+    }
+
+    /// The value of a sum. Where only the outcome is wanted, any number but 0 may stand for a win.
+    fn judge(&self, engine: &mut Engine, terms: &[Term], wanted: Wanted) -> Result<u64> {
+        if engine.is_plain() {
+            return self.measures.measure(engine, Measure::MisereValue, &Value::sum(terms.into()));
+        }
+        let read = |known: &Known, product| {
+            known.value(product).unwrap_or_else(|| (known.is_lost(product) != Some(true)).into())
+        };
+        if let Some((known, product)) = self.quotients.covering(engine, terms, wanted)? {
+            return Ok(read(&known, product));
+        }
+        let simplify = |misere: &mut Misere, bare: &mut Bare| tally(misere, bare, terms.iter().copied());
+        match self.race(engine, terms, wanted, Stage::Parts, simplify)? {
+            Winner::Quotient(known, product) => return Ok(read(&known, product)),
+            Winner::Search(tally) if let Some(value) = tally.misere_value() => return Ok(value),
+            Winner::Search(_) => {}
+        }
+        let play = |misere: &mut Misere, bare: &mut Bare| {
+            let sum = whole(misere, bare, terms)?;
+            match wanted {
+                Wanted::Value => misere.value(bare, sum),
+                Wanted::Outcome => misere.is_lost(bare, sum).map(|is_lost| (!is_lost).into()),
+            }
+        };
+        Ok(match self.race(engine, terms, wanted, Stage::Sum, play)? {
+            Winner::Quotient(known, product) => read(&known, product),
+            Winner::Search(value) => value,
+        })
+    }
+
+    pub fn value(&self, engine: &mut Engine, terms: &[Term]) -> Result<u64> {
+        self.judge(engine, terms, Wanted::Value)
+    }
+
+    pub fn loses(&self, engine: &mut Engine, terms: &[Term]) -> Result<bool> {
+        Ok(self.judge(engine, terms, Wanted::Outcome)? == 0)
+    }
+
+    pub fn genus(&self, engine: &mut Engine, position: &Value) -> Result<Value> {
+        refuse_every(position, "genus")?;
+        let genus = match Genus::of_tame(self.tally(engine, position.terms())?) {
+            Some(genus) => genus,
+            None => {
+                let terms: Vec<Term> = position.terms().collect();
+                self.with_tables(engine, |misere, bare| {
+                    whole(misere, bare, &terms).and_then(|sum| misere.genus(bare, sum))
+                })?
+            }
+        };
+        let exponents = Value::ints(genus.exponents.iter().map(|&exponent| exponent as i64).collect());
+        Ok(record(&genus.to_string(), [Value::Int(genus.normal as i64), exponents]))
+    }
+
+    /// Visits the winning moves in order. Where all is tame or a quotient is known, each is judged in constant time.
+    pub fn hits(&self, engine: &mut Engine, position: &Value, wants_all: bool, take: Take) -> Result<()> {
+        let terms = gathered(position.terms(), engine.limits())?;
+        let tame = self.tally_in_reach(engine, &terms)?.filter(|all| all.misere_value().is_some());
+        // Asking for the outcome finds a quotient, if the sum needs one.
+        if tame.is_none() && !engine.is_plain() && self.loses(engine, &terms)? {
+            return Ok(());
+        }
+        let covering = if tame.is_none() { self.quotients.covering(engine, &terms, Wanted::Outcome)? } else { None };
+        let Some((known, _)) = covering else {
+            return self.hits_by_search(engine, position, &terms, tame, wants_all, take);
+        };
+        let mut is_found = false;
+        let mut noted = |made| {
+            is_found = true;
+            take(made)
+        };
+        self.hits_by_quotient(
+            engine,
+            position,
+            &known,
+            if wants_all { Reach::All } else { Reach::Sample },
+            &mut noted,
+        )?;
+        if is_found || wants_all { Ok(()) } else { self.hits_by_quotient(engine, position, &known, Reach::First, take) }
+    }
+
+    fn hits_by_quotient(
+        &self,
+        engine: &mut Engine,
+        position: &Value,
+        known: &Known,
+        reach: Reach,
+        take: Take,
+    ) -> Result<()> {
+        let limits = engine.limits().clone();
+        let reduced = |part, copies| Term { part: known.reduced(part), copies };
+        let terms = gathered(position.terms().map(|term| reduced(term.part, term.copies)), &limits)?;
+        let mut barren = FxHashSet::default();
+        for (index, Term { part, .. }) in position.terms().enumerate() {
+            if barren.contains(&part) {
+                continue;
+            }
+            let others = gathered(terms.iter().copied().chain([reduced(part, -1)]), &limits)?;
+            let Some(rest) = known.times(engine, Product::default(), others)? else { continue };
+            let (mut flow, mut is_barren) = (ControlFlow::Continue(()), true);
+            let mut offer = |made: Move| {
+                (flow, is_barren) = (take(made)?, false);
+                Ok(flow)
+            };
+            if let Some((size, goal)) = engine.nim_heap(part)?.zip(known.value(rest)) {
+                if goal < size {
+                    self.moves_to_heap(engine, position, index, (part, size), goal, reach == Reach::All, &mut offer)?;
+                }
+            } else {
+                // With a period, so many neighbouring choices show every element that a long run of choices has.
+                let long = known.repetition(part).filter(|(repetition, size)| size / 8 > repetition.window as u64);
+                let window = long.map(|(repetition, _)| repetition.window as u64 + 2).filter(|_| match reach {
+                    Reach::All => engine.count_moves(part) > MOVES,
+                    Reach::Sample => true,
+                    Reach::First => false,
+                });
+                let rule = if window.is_some() { Rule::Sample } else { Rule::Walk };
+                engine.walk(rule, position, index, part, window.unwrap_or(0), &mut |engine, found| {
+                    let after = known.times(engine, rest, found.made.after.terms())?;
+                    let wins = match after.and_then(|after| known.is_lost(after)) {
+                        Some(wins) => wins,
+                        None if reach == Reach::Sample => false,
+                        None => self.loses(engine, &found.made.result().terms().collect::<Vec<_>>())?,
+                    };
+                    if wins { offer(found.made) } else { Ok(ControlFlow::Continue(())) }
+                })?;
+                if window.is_some() && reach == Reach::All {
+                    engine.warn_of_more(part);
+                }
+            }
+            if flow.is_break() {
+                break;
+            }
+            barren.extend(is_barren.then_some(part));
+        }
+        Ok(())
+    }
+
+    fn hits_by_search(
+        &self,
+        engine: &mut Engine,
+        position: &Value,
+        terms: &[Term],
+        tame: Option<Tally>,
+        wants_all: bool,
+        take: Take,
+    ) -> Result<()> {
+        let limits = engine.limits().clone();
+        let mut barren = FxHashSet::default();
+        for (index, Term { part, .. }) in position.terms().enumerate() {
+            if barren.contains(&part) {
+                continue;
+            }
+            let others = || gathered(terms.iter().copied().chain([Term { part, copies: -1 }]), &limits);
+            let own = tame.map(|_| self.tally(engine, [Term { part, copies: 1 }].into_iter())).transpose()?;
+            let rest = tame.zip(own).map(|(all, own)| all.plus(own, -1));
+            let (mut flow, mut is_barren) = (ControlFlow::Continue(()), true);
+            let mut offer = |made: Move| {
+                (flow, is_barren) = (take(made)?, false);
+                Ok(flow)
+            };
+            if let Some(size) = engine.nim_heap(part)? {
+                // A heap is lost beside the rest only at the rest's value.
+                let goal = rest.and_then(Tally::misere_value).map_or_else(|| self.value(engine, &others()?), Ok)?;
+                if goal < size {
+                    self.moves_to_heap(engine, position, index, (part, size), goal, wants_all, &mut offer)?;
+                }
+            } else {
+                engine.walk(Rule::Walk, position, index, part, 0, &mut |engine, found| {
+                    // A tame part may have a wild option, which is reversible.
+                    let after = || found.made.after.terms();
+                    let tally =
+                        rest.map(|rest| self.tally(engine, after()).map(|after| rest.plus(after, 1))).transpose()?;
+                    let wins = match tally.and_then(Tally::misere_value) {
+                        Some(value) => value == 0,
+                        None => self.loses(engine, &others()?.into_iter().chain(after()).collect::<Vec<_>>())?,
+                    };
+                    if wins { offer(found.made) } else { Ok(ControlFlow::Continue(())) }
+                })?;
+            }
+            if flow.is_break() {
+                break;
+            }
+            barren.extend(is_barren.then_some(part));
+        }
+        Ok(())
+    }
+
+    /// A Nim move's number runs with the heap that it leaves, or against it; so a clause's first move points to the rest.
+    #[expect(clippy::too_many_arguments)]
+    fn moves_to_heap(
+        &self,
+        engine: &mut Engine,
+        position: &Value,
+        index: usize,
+        (part, size): (Part, u64),
+        goal: u64,
+        wants_all: bool,
+        take: Take,
+    ) -> Result<()> {
+        let (game, target) = (engine.game(part.family).clone(), Value::from(Part { key: goal, ..part }));
+        let is_only_way = matches!(&game.moves[..], [only] if only.binders.len() == 1 && only.guard.is_none());
+        if size > if is_only_way || !wants_all { SMALL_HEAP } else { MOVES as u64 }
+            && let Some(first) = engine.first_moves(&part.into(), 1)?.pop()
+            && let ([Value::Int(number)], Some(left)) = (&first.arguments[..], first.after.as_part())
+        {
+            let distance = left.key as i64 - goal as i64;
+            for (clause, _) in
+                game.moves.iter().enumerate().filter(|(_, clause)| clause.binds_numbers() && clause.binders.len() == 1)
+            {
+                for number in
+                    [number.wrapping_add(distance), number.wrapping_sub(distance), goal as i64, (size - goal) as i64]
+                {
+                    if let Some(made) = engine
+                        .move_with(position, index, part, clause, vec![Value::Int(number)])?
+                        .filter(|made| made.after == target)
+                    {
+                        if wants_all && !is_only_way {
+                            engine.warn_of_more(part);
+                        }
+                        return take(made).map(drop);
+                    }
+                }
+            }
+        }
+        engine.walk(Rule::Walk, position, index, part, 0, &mut |_, found| {
+            if found.made.after == target { take(found.made) } else { Ok(ControlFlow::Continue(())) }
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! Formulas beside a proof: those that cannot be proved, those that are false, and those given as text.
+
+use std::rc::Rc;
+
+use super::{Success, part_of};
+use crate::analysis::proof::{Family, Obstacle, Point, Proof, Refutation, Theorem};
+use crate::base::diagnostic::{Diagnostic, Result, Sources};
+use crate::engine::Engine;
+use crate::engine::audit::Belief;
+use crate::front::check::{self, Entry, Environment, Mistakes};
+use crate::front::syntax;
+use crate::front::tree::Program;
+use crate::runtime::Discard;
+use crate::runtime::types::Type;
+
+const SAMPLES: u64 = 2000;
+/// About a second.
+const STEPS_FOR_SAMPLES: u64 = 1 << 25;
+
+/// Tests formulas against a proof: on positions of every size, many of them lost, and on some that they have answered for.
+pub fn sample(engine: &mut Engine, proof: &Rc<Proof>) -> std::result::Result<(), Obstacle> {
+    let theorem = Theorem { proof: proof.clone(), family: 0 };
+    let family = &theorem.rules().family;
+    let stored = engine.stored_parts(family.ruleset, SAMPLES as usize, &mut fastrand::Rng::with_seed(1));
+    let stored = stored.into_iter().filter_map(|part| theorem.numbers(&engine.runtime().store.unpack(part)));
+    let stored: Vec<Vec<u64>> = stored.filter(|numbers| theorem.covers(numbers)).collect();
+    let mut steps = STEPS_FOR_SAMPLES;
+    for numbers in theorem.samples(SAMPLES, 60).chain(stored) {
+        let Some(part) = part_of(engine, family, &numbers) else { continue };
+        let value = theorem.value(&numbers);
+        // A formula may overflow where the rules do not, or take for ever on huge numbers.
+        let refuted = engine.trial(&mut steps, |engine| engine.false_formula(part, truth_of(value)));
+        engine.limits().poll()?;
+        if let Ok(Some(Some(_))) = refuted {
+            let point = Point { family: 0, numbers: numbers.into_iter().map(u128::from).collect() };
+            return Err(Obstacle::FalseClaim(Refutation { point, is_of_value: true, value }));
+        }
+    }
+    Ok(())
+}
+
+/// As `Refutation::value` has it.
+fn truth_of(value: Option<u64>) -> Belief {
+    value.map_or(Belief::of_outcome(true), Belief::Is)
+}
+
+/// As `verify` words it.
+pub fn false_claim(engine: &mut Engine, family: &Family, refutation: &Refutation) -> Diagnostic {
+    let numbers: Vec<u64> =
+        refutation.point.numbers.iter().map(|&number| number.try_into().unwrap_or(u64::MAX)).collect();
+    let part = part_of(engine, family, &numbers);
+    match part.map_or(Ok(None), |part| engine.false_formula(part, truth_of(refutation.value))) {
+        Ok(Some(fault)) | Err(fault) => fault,
+        Ok(None) => {
+            let game = engine.game(family.ruleset);
+            let clauses = if refutation.is_of_value { &game.sg_formulas } else { &game.losing_formulas };
+            Diagnostic::error(format!("a claim is false beyond the largest int, at {:?}", refutation.point.numbers))
+                .label(clauses.first().map_or(game.span, |clause| clause.span), "here, or in a later formula")
+                .help("mend the clause, or narrow it with `if`")
+        }
+    }
+}
+
+/// Whether a `formula` clause, which names only fields and built-ins, is true of every position. `None` if that cannot be told.
+pub fn judge_clause(engine: &mut Engine, success: &mut Success, clause: &str) -> Result<Option<bool>> {
+    let system = success.proof.system.clone();
+    let declared = |field: &crate::runtime::types::Field| match field.ty {
+        Type::Int if field.natural => field.name.clone(),
+        _ => format!("{}: {}", field.name, field.ty),
+    };
+    let fields: Vec<String> = system.rules[0].game.layout.fields.iter().map(declared).collect();
+    let text = format!("game Claim {{\nstate {}\nmove none if false -> empty\n{clause}\n}}", fields.join(", "));
+    let (mut sources, mut program) = (Sources::default(), Program::default());
+    let limits = engine.limits().clone();
+    let source = sources.add("claim", &text, false);
+    let checked = syntax::parse(&text, source, &limits, false).and_then(|parsed| {
+        let entry = Entry { statements: parsed.statements, path: None, keeps_answer: false };
+        let surroundings =
+            check::Surroundings { sources: &mut sources, host: &mut Discard, limits: &limits, index: None };
+        check::check(&mut Environment::default(), &mut program, entry, surroundings, &mut Mistakes::default())
+    });
+    let game = program.games.first().filter(|_| checked.is_ok() && program.functions.is_empty());
+    let claims = game.and_then(|game| system.claims(engine, 0, game, !game.sg_formulas.is_empty()).ok());
+    let verdict = claims.and_then(|claims| match success.prover.judge(&success.proof, &claims) {
+        Err(Obstacle::FalseClaim(_)) => Some(false),
+        judged => judged.ok()?.filter(|&is_total| is_total),
+    });
+    limits.poll()?;
+    Ok(verdict)
+}

@@ -1,0 +1,113 @@
+//! Proves the period of a ruleset's misère values, from that of its heaps in a quotient that tells values apart.
+
+use super::Quotients;
+use super::finder::{Finder, PATIENCE, Request, Row, Setback};
+use super::known::{Known, Product};
+use super::unasked::with_setback;
+use crate::base::diagnostic::{Diagnostic, Result};
+use crate::engine::Engine;
+use crate::solver::RulesetId;
+use crate::solver::kernels::Heaps;
+use crate::solver::period::Period;
+
+/// The normal values of so many heaps cost next to nothing.
+const FEW_HEAPS: usize = 2048;
+
+pub struct MiserePeriods<'a> {
+    pub engine: &'a mut Engine,
+    pub quotients: &'a Quotients,
+}
+
+/// What is proved to repeat.
+pub enum Proved {
+    Values(Period),
+    /// The heaps, as far as the outcome of any sum of them goes. Their values may do anything.
+    Outcomes(Period),
+    /// With the reason.
+    Nothing(&'static str),
+}
+
+/// The values may repeat sooner than the elements do, and more often.
+fn period_of_values(known: &Known, ruleset: RulesetId, count: usize) -> Option<Period> {
+    let repetition = known.repetitions.iter().find(|found| found.heaps.ruleset == ruleset && found.window <= count)?;
+    let Period { start, length, .. } = repetition.period;
+    let value = |size| {
+        let element = known.element(known.reduced(repetition.heaps.part(size)));
+        known.value(Product { element, ..Product::default() })
+    };
+    let values: Vec<u64> = (0..start + 2 * length).map(value).collect::<Option<_>>()?;
+    let holds = |shorter: &usize| values[start..][..length] == values[start + shorter..][..length];
+    let length = (1..=length).filter(|&shorter| length.is_multiple_of(shorter)).find(holds)?;
+    let start = (0..start).rfind(|&size| values[size] != values[size + length]).map_or(0, |last| last + 1);
+    Some(Period { length, start, saltus: 0 })
+}
+
+impl MiserePeriods<'_> {
+    /// From the first so many heaps. Unless the user chose their number, a game that splits must have some proof, since
+    /// no search gets far with it.
+    pub fn prove(&mut self, ruleset: RulesetId, count: usize, is_chosen: bool) -> Result<Proved> {
+        let proved = || {
+            self.quotients.all().iter().find_map(|known| period_of_values(known, ruleset, count)).map(Proved::Values)
+        };
+        if let Some(period) = proved() {
+            return Ok(period);
+        }
+        let Some(row) = Row::of(self.engine, ruleset, count as u64 - 1, PATIENCE)? else {
+            return Ok(Proved::Nothing("in misère play only a take-and-break game with a finite code has one"));
+        };
+        let limits = self.engine.limits().clone();
+        // The proof shows the normal period too, which is far quicker to rule out.
+        if count <= FEW_HEAPS {
+            let mut kernel = Heaps::new(row.code.clone());
+            kernel.extend(count, &limits)?;
+            let normal: Vec<u64> = (0..count).filter_map(|size| kernel.known(size as u64)).collect();
+            if row.code.prove(&normal, &limits).is_none() {
+                return Ok(Proved::Nothing("these heaps do not prove even the normal period; give a larger limit"));
+            }
+        }
+        // Heaps that do not split are soon searched, so a conjecture is near at hand.
+        let splits = row.code.splits();
+        let steps = if splits { PATIENCE } else { PATIENCE / 8 };
+        let request = Request { rows: vec![row], parts: Vec::new(), has_values: true };
+        let setback = match Finder::find(self.engine, &self.quotients.stock, &request, steps, 0) {
+            Ok(known) => {
+                self.quotients.keep(known);
+                None
+            }
+            Err(setback) if limits.poll().is_err() => return Err(setback.into_fault()),
+            Err(setback) => Some(setback),
+        };
+        if let Some(period) = proved() {
+            return Ok(period);
+        }
+        if is_chosen || !splits {
+            return Ok(Proved::Nothing(match setback {
+                Some(Setback::Spent(_)) => "the work allowed for the quotient of these heaps was spent",
+                Some(Setback::Open(_)) => "the quotient of these heaps does not close",
+                Some(Setback::Fault(_)) => "the quotient of these heaps could not be computed",
+                None => "in their quotient these heaps do not repeat for long enough; give a larger limit",
+            }));
+        }
+        let setback = match setback {
+            Some(spent @ Setback::Spent(_)) => Some(spent),
+            _ => match Finder::find(
+                self.engine,
+                &self.quotients.stock,
+                &Request { has_values: false, ..request },
+                steps,
+                0,
+            ) {
+                Ok(known) if let Some(period) = known.repetitions.first().map(|found| found.period) => {
+                    self.quotients.keep(known);
+                    return Ok(Proved::Outcomes(period));
+                }
+                Err(setback) if limits.poll().is_err() => return Err(setback.into_fault()),
+                found => found.err(),
+            },
+        };
+        let name = self.engine.runtime().quote_ruleset(ruleset);
+        let fault = Diagnostic::limit(format!("no period of misere({name}) is proved"))
+            .help("for a conjecture from search, give `period` a small limit, such as 60");
+        Err(setback.map(Setback::into_fault).iter().fold(fault, with_setback))
+    }
+}

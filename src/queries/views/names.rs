@@ -1,0 +1,54 @@
+//! Positions and moves as the views name them: short enough for a line.
+
+use crate::engine::Engine;
+use crate::runtime::Value;
+use crate::runtime::position::Move;
+use crate::runtime::print::Printer;
+use crate::runtime::types::Type;
+
+const LONGEST_NAME: usize = 60;
+
+/// Cuts a text short in the middle, where a position's parameters are.
+pub fn brief(text: &str) -> String {
+    let letters: Vec<char> = text.chars().collect();
+    match letters.len().checked_sub(LONGEST_NAME) {
+        None | Some(0) => text.into(),
+        Some(excess) => letters[..LONGEST_NAME / 2]
+            .iter()
+            .chain(&['.'; 3])
+            .chain(&letters[LONGEST_NAME / 2 + excess + 3..])
+            .collect(),
+    }
+}
+
+pub fn name_of(engine: &Engine, position: &Value) -> String {
+    brief(&engine.runtime().quote(position, &Type::Position))
+}
+
+/// As `take(k=2) -> Nim(3)`.
+pub fn step_of(engine: &Engine, made: &Move) -> String {
+    format!("{} -> {}", brief(&label_of(engine, made)), name_of(engine, &made.after))
+}
+
+/// As `take(k=2)`. A move that it binds is told by its own label alone: `top(made=take(k=2))`.
+pub fn label_of(engine: &Engine, made: &Move) -> String {
+    let mut label = Printer::brief(&engine.runtime().store);
+    label.labels_only = true;
+    label.label(made);
+    label.finish()
+}
+
+pub fn line_of(engine: &Engine, made: &Move) -> String {
+    if let Some(turn) = &made.turn {
+        let more = (turn.moves.len() > 3).then(|| format!("and {} more", turn.moves.len() - 3));
+        return turn
+            .moves
+            .iter()
+            .take(3)
+            .map(|(_, made)| line_of(engine, made))
+            .chain(more)
+            .collect::<Vec<_>>()
+            .join("; ");
+    }
+    format!("{}: {}", name_of(engine, &made.before.into()), step_of(engine, made))
+}

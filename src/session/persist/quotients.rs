@@ -1,0 +1,44 @@
+//! The stock of misère quotients, in one file for all games.
+
+use std::io::{self, Read, Write};
+
+use super::{Checkpoints, File};
+use crate::base::limits::{Limits, Stop};
+use crate::engine::Engine;
+use crate::solver::checkpoint::{Trouble, Writing, read_records};
+use crate::solver::misere::stock::Stock;
+
+const NAME: &str = "quotients";
+const TITLE: &str = "misère quotients";
+
+/// Returns how many blocks were damaged.
+fn read(stock: &Stock, file: &mut dyn Read, limits: &Limits) -> Result<usize, Trouble> {
+    read_records(file, NAME, limits, |record| {
+        stock.restore(record);
+        Ok(())
+    })
+}
+
+fn write(stock: &Stock, file: &mut dyn Write) -> io::Result<()> {
+    let mut writing = Writing::new(file, NAME, TITLE)?;
+    stock.records().values().try_for_each(|record| writing.add_record(record))?;
+    writing.finish()
+}
+
+impl Checkpoints {
+    /// Comes before the first question that may need a quotient.
+    pub fn restore_quotients(&mut self, engine: &mut Engine, stock: &Stock) -> Result<(), Stop> {
+        if self.quotients == File::Unread {
+            self.quotients =
+                self.open_file(engine, NAME, TITLE, |engine, file| Ok((read(stock, file, engine.limits())?, 0)));
+            stock.is_kept.set(matches!(self.quotients, File::Open(_)));
+        }
+        engine.limits().poll()
+    }
+
+    pub(super) fn save_quotients(&mut self, stock: &Stock) {
+        if let File::Open(written) = &mut self.quotients {
+            self.writer.update(NAME, written, stock.made.get(), |file| write(stock, file));
+        }
+    }
+}
