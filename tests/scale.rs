@@ -70,7 +70,7 @@ fn deep_positions_print_and_deep_moves_are_refused() {
     let boxes = "game B { state p: position; move open -> p }; var p = empty; for _ in 0..3e5 { p = B(p) }";
     assert_eq!(answer(&format!("{boxes}; len(str(p)); p == p")), "900005\ntrue");
     let ran = common::run(&["--max-memory", "100M", "-e", &format!("{boxes}; p")], "");
-    assert!(ran.status == 3 && ran.errors.contains("memory"), "{}", ran.errors);
+    assert_eq!((ran.status, ran.output.len()), (0, 900_006), "{}", ran.errors);
     let moves = "game G { state n; move go(m in earlier(n)) -> empty }
         memo fn earlier(n) -> [move] = moves(if n == 0 { Nim(1) } else { G(n - 1) })
         for n in 0..1e6 { check len(earlier(n)) == 1 }";
