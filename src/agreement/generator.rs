@@ -78,7 +78,8 @@ const COLLECTION_EFFECTS: Grammar = &[
     ('S', &["marks", "marks"], &["(if $B { $X; $S } else { $S })"]),
     ('R', &["[n for n in marks if n - 1 in marks]", "[n + a for n in ys]"], &["[$I for n in $L]", "$L + $L"]),
     ('X', &["ys[0] = a", "marks.remove(n)", "marks.insert(a % 66)"], &[
-        "ys[$I % len(ys)] = $I", "if len(ys) < 9 { ys.push($I) }", "ys = ($L + [$I])[..1] + [$I]",
+        "ys[$I % len(ys)] = b", "ys[$I & 0] = $I",
+        "if len(ys) < 9 { ys.push($I) }", "ys = ($L + [$I])[..1] + [$I]",
         "if len(ys) > 1 { a = ys.pop() }", "marks = $S", "marks -= $S", "marks.remove($I)", "for n in $R { $Y; $Y }",
         "for n in $R { $Y }", "if true { var turns = 2; while turns > 0 { turns -= 1; $Y } }",
     ]),
