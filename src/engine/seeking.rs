@@ -96,8 +96,14 @@ impl Engine {
             return Ok(None);
         }
         let Some(rooms) = self.rooms.clone() else { return Ok(None) };
-        let searched = self.largest_reduced_part(part)?;
-        let seconds = self.seconds_without_proof(searched, fallback)?;
+        // The estimate runs rules. A question that they ask must not be weighed in turn, and so on down.
+        self.is_asking = true;
+        let seconds = self.apart(|engine| {
+            let searched = engine.largest_reduced_part(part)?;
+            engine.seconds_without_proof(searched, fallback)
+        });
+        self.is_asking = false;
+        let seconds = seconds?;
         let share = (seconds / WORTH_A_WHOLE_HUNT).min(1.0);
         if seconds < QUICK || share < (4.0 * tried).min(1.0) {
             return Ok(None);
