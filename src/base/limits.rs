@@ -254,7 +254,7 @@ impl Limits {
         if bytes < 1 << 16 { Ok(()) } else { self.reserve_much(bytes) }
     }
 
-    /// For work that has gone without polls: under a meter, it counts as so many steps.
+    /// Takes `steps` off the meter, if one is running, for work that has gone without polls.
     pub fn charge(&self, steps: u64) -> Result<(), Stop> {
         if self.flag.load(Relaxed) == METERED { spend(steps) } else { Ok(()) }
     }

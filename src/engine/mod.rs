@@ -200,7 +200,7 @@ impl Engine {
         result
     }
 
-    /// Runs work that the program did not ask for, within so many steps, which are counted down. `None` if they run
+    /// Runs work that the program did not ask for, and counts `steps` down as it goes. `None` if they run
     /// out, or it fails. No proof is sought for a question inside it, and no search prunes.
     pub fn trial<T>(&mut self, steps: &mut u64, work: impl FnOnce(&mut Engine) -> Result<T>) -> Result<Option<T>> {
         let limits = self.limits().clone();

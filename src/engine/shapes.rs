@@ -45,7 +45,7 @@ pub(super) struct Examination<'a> {
 }
 
 impl<'a> Examination<'a> {
-    /// For a question that has about so many positions below it.
+    /// `positions` is about how many lie below the question. A constant in the rules may take as many steps.
     pub fn new(engine: &'a mut Engine, ruleset: RulesetId, steps: usize, positions: u64) -> Self {
         Examination { engine, ruleset, steps, patience: positions.max(STEPS_FOR_A_CONSTANT), has_given_up: false }
     }

@@ -116,8 +116,8 @@ impl Theorem {
         self.losing().count(ranges, modulus, limits)
     }
 
-    /// The moves to a value, in the order of the rules, and whether those are all. Each case gives about so many at most,
-    /// and always its first. `None` if they cannot be found this way.
+    /// The moves to a value, in the order of the rules, and whether those are all. Each case of the rules gives its
+    /// first move, and up to about `most` others. `None` if they cannot be found this way.
     pub fn moves_to(
         &self,
         numbers: &[u64],

@@ -11,8 +11,7 @@ use canonaut::structs::{SparseCanonautManager, SparseGraph};
 use self::reduction::Reduction;
 use crate::base::limits::{Limits, Stop};
 
-/// A connected graph of up to so many vertices is labelled within milliseconds, and so needs no watching and no
-/// reduction.
+/// The most vertices of a connected graph that is labelled within milliseconds, and so with no watching or reduction.
 const QUICK: usize = 128;
 /// The search recurses once for each vertex that it fixes.
 const STACK_PER_VERTEX: usize = 4 << 10;
